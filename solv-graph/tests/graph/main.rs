@@ -1,0 +1,11 @@
+//! solv-graph through its public API.
+
+mod featurizers;
+mod files;
+mod golden;
+mod properties;
+mod refusals;
+
+fn molecule(smiles: &str) -> solv_graph::Molecule {
+    smiles.parse().unwrap_or_else(|error| panic!("{smiles}: {error}"))
+}
