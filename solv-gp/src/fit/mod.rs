@@ -1,0 +1,13 @@
+//! Settings, optimisers, and the fits that use them.
+
+mod builder;
+mod inducing;
+mod lbfgs;
+mod report;
+mod run;
+mod settings;
+mod stochastic;
+
+pub use self::builder::GpBuilder;
+pub use self::inducing::Inducing;
+pub use self::report::{FitReport, Progress};
