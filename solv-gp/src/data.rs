@@ -17,14 +17,17 @@ impl<'a> Observations<'a> {
     ///
     /// # Errors
     /// If there are no rows or columns, the lengths differ, or a value is not finite.
-    pub fn new(inputs: ArrayView2<'a, f64>, targets: ArrayView1<'a, f64>) -> Result<Self> {
+    pub fn new<'x: 'a, 'y: 'a>(
+        inputs: ArrayView2<'x, f64>,
+        targets: ArrayView1<'y, f64>,
+    ) -> Result<Self> {
         check_not_empty("training rows", inputs.nrows())?;
         check_not_empty("input columns", inputs.ncols())?;
         check_len("targets", inputs.nrows(), targets.len())?;
         check_finite("inputs", inputs)?;
         check_finite("targets", targets.insert_axis(Axis(1)))?;
         let noise = Array1::zeros(targets.len()).into();
-        Ok(Self { inputs: inputs.into(), targets: targets.into(), noise })
+        Ok(Self { inputs: inputs.reborrow().into(), targets: targets.reborrow().into(), noise })
     }
 
     /// Gives each target a known noise variance, in the targets' units squared. It adds to the

@@ -71,6 +71,12 @@ pub enum Error {
         /// The result.
         what: &'static str,
     },
+    /// Two settings cannot be combined.
+    #[error("{what} is not supported")]
+    Unsupported {
+        /// The combination.
+        what: &'static str,
+    },
     /// The work was refused because its matrices would not fit in memory.
     #[error(
         "{rows} rows need {} MiB, and {} MiB are available; use fewer rows or inducing points",

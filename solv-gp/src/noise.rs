@@ -80,8 +80,8 @@ impl Parameterized for Noise {
     }
 
     fn initialize(&mut self, sample: Sample<'_>) {
-        let prior = Prior::NearStart { shared_sd: 2.0, own_sd: 2.0 };
-        self.variance.initialize(prior, || vec![0.1 * sample.variance; self.outputs.unwrap_or(1)]);
+        self.variance
+            .initialize(Prior::LOOSE, || vec![0.1 * sample.variance; self.outputs.unwrap_or(1)]);
         self.variance.suggest_floor(FLOOR * sample.variance);
     }
 
@@ -121,6 +121,11 @@ impl Tails {
             Self::Gaussian => 1.0,
             Self::StudentT(nu) => (nu + 1.0) / (nu + misfit),
         }
+    }
+
+    /// The best trust in each row, from its expected squared error and its squared scale.
+    pub fn trusts(self, squared_errors: Array1<f64>, scales: &Array1<f64>) -> Array1<f64> {
+        (squared_errors / scales).mapv_into(|misfit| self.trust(misfit))
     }
 
     /// What the trusts add to the Gaussian loss, and the derivative in each.

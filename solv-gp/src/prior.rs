@@ -33,16 +33,25 @@ pub enum Prior {
         /// The rate.
         rate: f64,
     },
-    /// A normal penalty on moving from the starting values, in logarithms if they are positive.
+    /// A penalty on moving from the starting values, in logarithms if they are positive.
+    ///
+    /// The values move together under a normal prior. Each departs from the rest under a smoothed
+    /// Laplace prior, which like a lasso holds it back until the data insist. That keeps many
+    /// lengthscales from overfitting few rows, and still finds the columns that matter.
     NearStart {
-        /// The standard deviation of a move that all the values make together.
-        shared_sd: f64,
-        /// The standard deviation of each value's own move.
-        own_sd: f64,
+        /// The standard deviation of the shared move.
+        sd: f64,
+        /// The nats that each unit of departure costs.
+        pull: f64,
     },
 }
 
 impl Prior {
+    /// For one value a column, of which there may be more than the rows can settle.
+    pub(crate) const PER_COLUMN: Self = Self::NearStart { sd: 2.0, pull: 2.0 };
+    /// For a few values that only need keeping finite.
+    pub(crate) const LOOSE: Self = Self::NearStart { sd: 2.0, pull: 0.5 };
+
     pub(crate) fn check(self) -> Result<()> {
         let (first, second) = match self {
             Self::Flat => return Ok(()),
@@ -52,7 +61,7 @@ impl Prior {
             }
             Self::LogNormal { median, sd } => (median, sd),
             Self::Gamma { shape, rate } => (shape, rate),
-            Self::NearStart { shared_sd, own_sd } => (shared_sd, own_sd),
+            Self::NearStart { sd, pull } => (sd, pull),
         };
         check_positive("a prior's parameter", first)?;
         check_positive("a prior's parameter", second)
@@ -79,16 +88,31 @@ impl Prior {
 
     /// The penalty on `moves` of the optimiser's coordinates. Its gradient is added to `gradient`.
     pub(crate) fn move_penalty(self, moves: &[f64], gradient: &mut [f64]) -> f64 {
-        let Self::NearStart { shared_sd, own_sd } = self else { return 0.0 };
-        let (shared, own) = (shared_sd * shared_sd, own_sd * own_sd);
-        // Sherman-Morrison inverse of the covariance `own * I + shared * ones`.
-        let common = moves.iter().sum::<f64>() * shared / (own + shared * moves.len() as f64);
-        let mut penalty = 0.0;
-        for (step, slope) in moves.iter().zip(gradient) {
-            let pull = (step - common) / own;
-            penalty += 0.5 * step * pull;
-            *slope += pull;
+        /// Departures under this size cost their square, which keeps the penalty smooth.
+        const SOFTNESS: f64 = 0.15;
+        let Self::NearStart { sd, pull } = self else { return 0.0 };
+        let length = |departure: f64| (departure * departure + SOFTNESS * SOFTNESS).sqrt();
+        let force = |departure: f64| pull * departure / length(departure);
+
+        // The shared move is where the forces balance, and the balance rises with it.
+        let reach = moves.iter().fold(0.0, |most, step| step.abs().max(most));
+        let (mut low, mut high, mut shared) = (-reach, reach, 0.0);
+        for _ in 0..f64::MANTISSA_DIGITS {
+            let (mut balance, mut stiffness) = (shared / (sd * sd), (sd * sd).recip());
+            for step in moves {
+                balance -= force(step - shared);
+                stiffness += pull * SOFTNESS * SOFTNESS / length(step - shared).powi(3);
+            }
+            let newton = shared - balance / stiffness;
+            if (newton - shared).abs() <= 1e-13 * reach {
+                break;
+            }
+            *if balance > 0.0 { &mut high } else { &mut low } = shared;
+            shared = if low < newton && newton < high { newton } else { 0.5 * (low + high) };
         }
-        penalty
+
+        gradient.iter_mut().zip(moves).for_each(|(slope, step)| *slope += force(step - shared));
+        let departures: f64 = moves.iter().map(|step| length(step - shared) - SOFTNESS).sum();
+        0.5 * (shared / sd).powi(2) + pull * departures
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::settings::Settings;
 use crate::kernel::{AnyKernel, Kernel};
 use crate::mean::{AnyMean, Mean};
-use crate::{Inducing, Noise, Process, Progress, Warp};
+use crate::{Inducing, Noise, Observations, Process, Progress, Warp};
 
 /// Describes a model and how to fit it. The settings are checked when a fit starts.
 ///
@@ -34,6 +34,7 @@ pub struct GpBuilder<'a, K = AnyKernel, M = AnyMean> {
     pub(crate) process: Process<K, M>,
     pub(crate) settings: Settings,
     pub(crate) on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync + 'a>>,
+    pub(crate) validation: Option<Observations<'static>>,
 }
 
 impl Default for GpBuilder<'_> {
@@ -53,15 +54,16 @@ impl<K: Kernel> GpBuilder<'_, K> {
 impl<K, M> From<Process<K, M>> for GpBuilder<'_, K, M> {
     /// A model that starts from this process, such as that of an earlier fit.
     fn from(process: Process<K, M>) -> Self {
-        Self { process, settings: Settings::default(), on_progress: None }
+        Self { process, settings: Settings::default(), on_progress: None, validation: None }
     }
 }
 
 impl<'a, K, M> GpBuilder<'a, K, M> {
     /// Sets the prior mean.
     pub fn mean<N: Mean>(self, mean: N) -> GpBuilder<'a, K, N> {
-        let Self { process: Process { kernel, noise, .. }, settings, on_progress } = self;
-        GpBuilder { process: Process { kernel, mean, noise }, settings, on_progress }
+        let Self { process: Process { kernel, noise, .. }, settings, on_progress, validation } =
+            self;
+        GpBuilder { process: Process { kernel, mean, noise }, settings, on_progress, validation }
     }
 
     /// Sets the observation noise.
@@ -147,6 +149,13 @@ impl<'a, K, M> GpBuilder<'a, K, M> {
     /// free on Linux, and 8 GiB elsewhere.
     pub fn memory_limit(mut self, bytes: usize) -> Self {
         self.settings.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Keeps the hyperparameters that predict `validation` best, and stops once ten checks in a row
+    /// have not improved on them. The model is not conditioned on these rows.
+    pub fn stop_early(mut self, validation: &Observations<'_>) -> Self {
+        self.validation = Some(validation.select(&Vec::from_iter(0..validation.rows())));
         self
     }
 

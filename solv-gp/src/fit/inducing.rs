@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use faer::{Accum, Mat};
+use faer::Mat;
 use fastrand::Rng;
 use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray};
 
 use crate::kernel::{Kernel, gram};
-use crate::numeric::linalg::{self, FULL};
+use crate::numeric::linalg;
+use crate::numeric::product::{self, FULL};
 use crate::numeric::random::{permutation, subset};
 use crate::numeric::simd::add_scaled;
 
@@ -77,7 +78,7 @@ struct Pivoting<'a> {
 
 impl<'a> Pivoting<'a> {
     fn new(kernel: &'a dyn Kernel, rows: ArrayView2<'a, f64>, count: usize) -> Self {
-        let (prior, features) = (gram::variances(kernel, rows), Mat::zeros(count, rows.nrows()));
+        let (prior, features) = (gram::variances(kernel, rows), linalg::zeros(count, rows.nrows()));
         Self { kernel, rows, chosen: Vec::new(), features, left: prior.clone(), prior }
     }
 
@@ -96,8 +97,7 @@ impl<'a> Pivoting<'a> {
         let picks: Vec<usize> = picks.into_iter().map(|pick| candidates[pick]).collect();
 
         let mut new = self.unexplained(&picks, None);
-        let par = linalg::threads_for(picks.len(), picks.len(), new.ncols());
-        linalg::solve_lower(factor.as_ref(), new.as_mut(), par);
+        linalg::solve_lower(factor.as_ref(), new.as_mut());
         self.left
             .iter_mut()
             .zip(new.col_iter())
@@ -119,9 +119,8 @@ impl<'a> Pivoting<'a> {
         let right =
             right.as_ref().map_or((self.rows.view(), known), |(x, a)| (x.view(), a.as_ref()));
         let mut out = gram::cross(self.kernel, left.0.view(), right.0);
-        let par = linalg::threads_for(out.nrows(), out.ncols(), known.nrows());
         let (lhs, rhs) = ((left.1.transpose(), FULL), (right.1, FULL));
-        linalg::multiply((out.as_mut(), FULL), Accum::Add, lhs, rhs, -1.0, par);
+        product::add((out.as_mut(), FULL), -1.0, lhs, rhs);
         out
     }
 }

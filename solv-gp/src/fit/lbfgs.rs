@@ -18,59 +18,65 @@ const SLOW_STEPS: usize = 3;
 
 pub type Function<'a> = dyn FnMut(&[f64]) -> Result<Evaluation> + 'a;
 
-/// The best point found.
-pub struct Minimum {
+/// A point, and the function there.
+pub struct Visit {
     pub point: Vec<f64>,
     pub at: Evaluation,
-    pub converged: bool,
 }
 
-/// Descends from `start` until steps gain less than `tolerance`, calling `on_step` with each loss.
-/// It fails only if `function` fails at `start`.
-pub fn minimize(
-    function: &mut Function<'_>,
-    start: Vec<f64>,
-    max_steps: usize,
+/// A descent in progress. Its point is always the lowest that it has accepted.
+pub struct Descent {
+    pub current: Visit,
+    curvature: Lbfgs,
+    /// Whether any step has gone into `curvature`.
+    informed: bool,
+    slow_steps: usize,
     tolerance: f64,
-    on_step: &mut dyn FnMut(f64),
-) -> Result<Minimum> {
-    let mut best = Minimum { at: function(&start)?, converged: start.is_empty(), point: start };
-    if best.converged {
-        return Ok(best);
+}
+
+impl Descent {
+    /// A descent that ends when its steps gain less than `tolerance`.
+    pub fn new(function: &mut Function<'_>, start: Vec<f64>, tolerance: f64) -> Result<Self> {
+        let curvature = Lbfgs::new(start.len().max(1), MEMORY).with_sy_epsilon(f64::MIN_POSITIVE);
+        let slow_steps = if start.is_empty() { SLOW_STEPS } else { 0 };
+        let current = Visit { at: function(&start)?, point: start };
+        Ok(Self { current, curvature, informed: false, slow_steps, tolerance })
     }
-    let mut curvature = Lbfgs::new(best.point.len(), MEMORY).with_sy_epsilon(f64::MIN_POSITIVE);
-    let (mut slow_steps, mut informed) = (0, false);
-    for _ in 0..max_steps {
-        curvature.update_hessian(&best.at.gradient, &best.point);
-        let mut direction: Vec<f64> = best.at.gradient.iter().map(|slope| -slope).collect();
-        curvature.apply_hessian(&mut direction);
-        let Some(next) = search_line(function, &best, &direction, informed) else {
-            // Forget the curvature once; if the gradient leads nowhere either, this is the bottom.
-            best.converged = !informed;
-            if best.converged {
-                break;
+
+    pub fn has_converged(&self) -> bool {
+        self.slow_steps >= SLOW_STEPS
+    }
+
+    /// Moves to a lower point; `false` once it has converged.
+    pub fn step(&mut self, function: &mut Function<'_>) -> bool {
+        while !self.has_converged() {
+            let Visit { point, at } = &self.current;
+            self.curvature.update_hessian(&at.gradient, point);
+            let mut direction: Vec<f64> = at.gradient.iter().map(|slope| -slope).collect();
+            self.curvature.apply_hessian(&mut direction);
+            if let Some(next) = search_line(function, &self.current, &direction, self.informed) {
+                let slow = at.loss - next.at.loss < self.tolerance;
+                self.slow_steps = if slow { self.slow_steps + 1 } else { 0 };
+                (self.current, self.informed) = (next, true);
+                return true;
             }
-            curvature.reset();
-            informed = false;
-            continue;
-        };
-        slow_steps = if best.at.loss - next.at.loss < tolerance { slow_steps + 1 } else { 0 };
-        (best, informed) = (Minimum { converged: slow_steps == SLOW_STEPS, ..next }, true);
-        on_step(best.at.loss);
-        if best.converged {
-            break;
+            // Forget the curvature once; if the gradient leads nowhere either, this is the bottom.
+            if !std::mem::take(&mut self.informed) {
+                self.slow_steps = SLOW_STEPS;
+            }
+            self.curvature.reset();
         }
+        false
     }
-    Ok(best)
 }
 
 /// A lower point along `direction`, which has a meaningful length if it is `informed` by curvature.
 fn search_line(
     function: &mut Function<'_>,
-    from: &Minimum,
+    from: &Visit,
     direction: &[f64],
     informed: bool,
-) -> Option<Minimum> {
+) -> Option<Visit> {
     let slope = dot(&from.at.gradient, direction);
     // Anything flatter would change the loss by less than its rounding error.
     if slope.is_nan() || slope > -1e-15 * from.at.loss.abs().max(1.0) {
@@ -85,7 +91,7 @@ fn search_line(
         match function(&point) {
             Ok(at) if at.loss <= from.at.loss + SUFFICIENT_DECREASE * length * slope => {
                 let flattened = dot(&at.gradient, direction) >= CURVATURE * slope;
-                found = Some(Minimum { point, at, converged: false });
+                found = Some(Visit { point, at });
                 if flattened || length >= longest {
                     break;
                 }
@@ -123,8 +129,9 @@ mod tests {
             let gradient = vec![-400.0 * x * (y - x * x) - 2.0 * (1.0 - x), 200.0 * (y - x * x)];
             Ok(Evaluation { loss: 100.0 * (y - x * x).powi(2) + (1.0 - x).powi(2), gradient })
         };
-        let found = minimize(&mut rosenbrock, vec![-1.2, 1.0], 100, 1e-12, &mut |_| {}).unwrap();
-        assert!(found.converged && failures > 0);
-        assert!(found.point.iter().all(|x| (x - 1.0).abs() < 1e-5), "{:?}", found.point);
+        let mut descent = Descent::new(&mut rosenbrock, vec![-1.2, 1.0], 1e-12).unwrap();
+        let steps = (0..100).take_while(|_| descent.step(&mut rosenbrock)).count();
+        assert!(steps < 50 && descent.has_converged() && failures > 0);
+        assert!(descent.current.point.iter().all(|x| (x - 1.0).abs() < 1e-5));
     }
 }

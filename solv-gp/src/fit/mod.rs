@@ -3,6 +3,7 @@
 mod builder;
 mod inducing;
 mod lbfgs;
+mod monitor;
 mod report;
 mod run;
 mod settings;

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use ndarray::Array2;
 
-use super::lbfgs::{Minimum, minimize};
+use super::lbfgs::Descent;
+use super::monitor::Monitor;
 use super::report::neighbor_correlation;
 use super::settings::Settings;
 use super::stochastic;
@@ -14,7 +15,7 @@ use crate::numeric::random::{normal, subset};
 use crate::objective::state::Rows;
 use crate::{
     ExactGp, FitReport, Gp, GpBuilder, Inference, Objective, Observations, OutputTransform, Param,
-    Parameterized, Process, Progress, SparseGp,
+    Parameterized, Process, SparseGp,
 };
 
 /// [`GpBuilder::fit`] is exact up to this many rows.
@@ -64,7 +65,7 @@ impl<K: Kernel + Clone, M: Mean + Clone> GpBuilder<'_, K, M> {
     /// As for [`fit`](Self::fit).
     pub fn fit_exact(&self, data: &Observations<'_>) -> Result<ExactGp<K, M>> {
         let (objective, report) = self.train(data, Inference::Exact)?;
-        Ok(objective.into_exact(Rows::Training)?.with_report(report))
+        Ok(objective.into_exact()?.with_report(report))
     }
 
     /// Maximises the collapsed sparse bound (SGPR) by L-BFGS.
@@ -145,31 +146,30 @@ impl<K: Kernel + Clone, M: Mean + Clone> GpBuilder<'_, K, M> {
         let max_steps = descent_steps
             .saturating_mul(settings.restarts.saturating_add(1))
             .saturating_add(if variational { settings.batch_steps } else { 0 });
-        let mut steps = 0;
-        let mut on_step = |loss| {
-            steps += 1;
-            self.on_progress
-                .iter()
-                .for_each(|report| report(Progress { step: steps, max_steps, loss }));
-        };
+        let validation = self.validation.as_ref().map(|rows| objective.admit(rows)).transpose()?;
+        let mut monitor =
+            Monitor::new(max_steps, self.on_progress.as_deref().map(|f| f as _), validation);
 
         let (mut loss, mut converged) = (None, false);
         if variational {
             if descent_steps > 0 {
                 let mut warm_up = self.warm_up(&objective);
-                descend(&mut warm_up, settings, descent_steps, &mut on_step)?;
+                descend(&mut warm_up, settings, descent_steps, &mut monitor)?;
                 objective.set_coordinates(&warm_up.coordinates()[..free_len(warm_up.process())]);
             }
-            loss = stochastic::train(&mut objective, settings, &mut on_step)?;
+            loss = stochastic::train(&mut objective, settings, &mut monitor)?;
         } else if descent_steps > 0 {
-            let minimum = descend(&mut objective, settings, descent_steps, &mut on_step)?;
-            (loss, converged) = (Some(minimum.at.loss), minimum.converged);
+            let lowest;
+            (lowest, converged) = descend(&mut objective, settings, descent_steps, &mut monitor)?;
+            loss = Some(lowest);
         }
         let neighbor_correlation =
             neighbor_correlation(&objective.process().kernel, data.inputs.view());
-        let report =
-            FitReport { inference, loss, steps, converged, jitter: 0.0, neighbor_correlation };
-        Ok((objective, report))
+        let steps = monitor.steps;
+        Ok((
+            objective,
+            FitReport { inference, loss, steps, converged, jitter: 0.0, neighbor_correlation },
+        ))
     }
 
     /// The sparse objective on a random sample of a variational objective's rows.
@@ -188,30 +188,44 @@ fn free_len(process: &dyn Parameterized) -> usize {
     process.params().into_iter().map(Param::free_len).sum()
 }
 
-/// Runs L-BFGS from the current point and from the restarts, and stays at the best minimum.
-fn descend<K: Kernel, M: Mean>(
+/// Runs L-BFGS from the current point and from the restarts, and stays at the best result.
+/// Returns its loss, and whether it converged.
+fn descend<K: Kernel + Clone, M: Mean + Clone>(
     objective: &mut Objective<'_, K, M>,
     settings: &Settings,
     max_steps: usize,
-    on_step: &mut dyn FnMut(f64),
-) -> Result<Minimum> {
-    let (start, movable) = (objective.coordinates(), free_len(objective.process()));
-    let mut function = |point: &[f64]| {
+    monitor: &mut Monitor<'_>,
+) -> Result<(f64, bool)> {
+    let evaluate = |objective: &mut Objective<'_, K, M>, point: &[f64]| {
         objective.set_coordinates(point);
         objective.differentiate(None, Rows::Training).map(|(evaluation, _)| evaluation)
     };
-    let mut best = minimize(&mut function, start.clone(), max_steps, settings.tolerance, on_step)?;
-    let mut rng = Rng::with_seed(settings.seed);
+    let (start, movable) = (objective.coordinates(), free_len(objective.process()));
+    let mut run = |start| -> Result<Descent> {
+        let mut descent =
+            Descent::new(&mut |at| evaluate(objective, at), start, settings.tolerance)?;
+        for step in 0..=max_steps {
+            objective.set_coordinates(&descent.current.point);
+            let stalled = monitor.score(objective, descent.current.at.loss).is_break();
+            if stalled || step == max_steps || !descent.step(&mut |at| evaluate(objective, at)) {
+                break;
+            }
+            monitor.report(descent.current.at.loss);
+        }
+        Ok(descent)
+    };
+
+    let (mut best, mut rng) = (run(start.clone())?, Rng::with_seed(settings.seed));
     for _ in 0..settings.restarts {
         let mut start = start.clone();
         start[..movable].iter_mut().for_each(|coordinate| *coordinate += normal(&mut rng));
         // A restart that lands where the loss cannot be evaluated has merely lost.
-        if let Ok(other) = minimize(&mut function, start, max_steps, settings.tolerance, on_step)
-            && other.at.loss < best.at.loss
+        if let Ok(other) = run(start)
+            && other.current.at.loss < best.current.at.loss
         {
             best = other;
         }
     }
-    objective.set_coordinates(&best.point);
-    Ok(best)
+    objective.set_coordinates(&best.current.point);
+    Ok((monitor.rewind(objective).unwrap_or(best.current.at.loss), best.has_converged()))
 }

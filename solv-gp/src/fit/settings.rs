@@ -10,8 +10,9 @@ use crate::error::{
 use crate::kernel::Kernel;
 use crate::noise::Tails;
 use crate::numeric::memory;
-use crate::objective::state::{Footprint, State};
+use crate::objective::state::State;
 use crate::objective::whitened::Whitened;
+use crate::objective::workspace::Footprint;
 use crate::transform::location_and_scale;
 use crate::{Inducing, Inference, Observations, Param, Sample, Warp};
 

@@ -4,9 +4,11 @@ use std::f64::consts::PI;
 
 use fastrand::Rng;
 
+use super::monitor::Monitor;
 use super::settings::Settings;
 use crate::kernel::Kernel;
 use crate::mean::Mean;
+use crate::numeric::product::in_pool;
 use crate::numeric::random::permutation;
 use crate::objective::state::Rows;
 use crate::objective::whitened::Evidence;
@@ -16,12 +18,13 @@ use crate::{Objective, Result};
 const NATURAL_STEP: f64 = 0.1;
 /// The hyperparameters wait this many steps for the inducing values to settle.
 const SETTLING_STEPS: usize = 5;
+const STEPS_BETWEEN_SCORES: usize = 25;
 
-/// Trains `objective`, calling `on_step` with each loss. Returns a running mean of the losses.
-pub fn train<K: Kernel, M: Mean>(
+/// Trains `objective`, and returns a running mean of the losses.
+pub fn train<K: Kernel + Clone, M: Mean + Clone>(
     objective: &mut Objective<'_, K, M>,
     settings: &Settings,
-    on_step: &mut dyn FnMut(f64),
+    monitor: &mut Monitor<'_>,
 ) -> Result<Option<f64>> {
     let mut batches = Batches::new(objective.data.rows(), settings.batch_size, settings.seed);
     let mut evidence = Evidence::none(objective.inducing_points().nrows());
@@ -39,23 +42,29 @@ pub fn train<K: Kernel, M: Mean>(
             }
         };
         last_sound.clone_from(&point);
-        on_step(evaluation.loss);
+        monitor.report(evaluation.loss);
+        let share = NATURAL_STEP.max(1.0 / (step + 1) as f64);
+        let mean = *loss
+            .insert(loss.map_or(evaluation.loss, |mean| mean + share * (evaluation.loss - mean)));
+        if step % STEPS_BETWEEN_SCORES == SETTLING_STEPS
+            && monitor.score(objective, mean).is_break()
+        {
+            break;
+        }
 
         // With Gaussian noise a natural-gradient step is a moving average of the evidence.
-        let share = NATURAL_STEP.max(1.0 / (step + 1) as f64);
         if let Some(latest) = objective.state.evidence() {
             evidence.blend(1.0 - share, share, latest);
         }
-        objective.state.values = Some(evidence.posterior()?);
+        objective.state.values = Some(in_pool(|| evidence.posterior())?);
         if step >= SETTLING_STEPS {
             let cooling = 0.5 + 0.5 * (PI * step as f64 / settings.batch_steps as f64).cos();
             adam.step(&mut point, &evaluation.gradient, cooling * settings.learning_rate);
             objective.set_coordinates(&point);
         }
-        loss = Some(loss.map_or(evaluation.loss, |mean| mean + share * (evaluation.loss - mean)));
     }
     objective.set_coordinates(&last_sound);
-    Ok(loss)
+    Ok(monitor.rewind(objective).or(loss))
 }
 
 /// Equal batches of rows, without replacement until the rows run out.

@@ -19,6 +19,8 @@ pub struct Block<'a> {
     pub a: ArrayView2<'a, f64>,
     /// The inputs of the result's columns.
     pub b: ArrayView2<'a, f64>,
+    /// Whether `a` and `b` are the same rows, and entries below the diagonal will be ignored.
+    pub(super) upper_only: bool,
     memo: Option<(&'a Memo, &'a Cell<usize>)>,
 }
 
@@ -32,7 +34,7 @@ pub(super) struct Memo {
 impl<'a> Block<'a> {
     /// The block between the rows of `a` and those of `b`.
     pub fn new(a: ArrayView2<'a, f64>, b: ArrayView2<'a, f64>) -> Self {
-        Self { a, b, memo: None }
+        Self { a, b, upper_only: false, memo: None }
     }
 
     /// The numbers of rows and columns in the result.
@@ -56,7 +58,7 @@ impl<'a> Block<'a> {
     where
         'a: 'b,
     {
-        Block { a, b, memo: self.memo }
+        Block { a, b, upper_only: self.upper_only, memo: self.memo }
     }
 
     /// The block for the first or second operand of a composite kernel.

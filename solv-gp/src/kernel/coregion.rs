@@ -94,8 +94,7 @@ impl Parameterized for Coregion {
         self.loadings.initialize(Prior::Flat, || {
             (0..self.outputs * self.rank).map(|_| size * normal(&mut rng)).collect()
         });
-        let prior = Prior::NearStart { shared_sd: 2.0, own_sd: 2.0 };
-        self.own.initialize(prior, || vec![0.5 * sample.variance; self.outputs]);
+        self.own.initialize(Prior::LOOSE, || vec![0.5 * sample.variance; self.outputs]);
     }
 
     fn check(&self, inputs: ArrayView2<'_, f64>) -> Result<()> {

@@ -3,7 +3,7 @@
 use ndarray::{ArrayViewMut2, Zip, aview1};
 
 use super::Block;
-use crate::numeric::linalg::add_product;
+use crate::numeric::product::add_in_tile;
 use crate::numeric::scratch::Scratch;
 use crate::numeric::simd::vectorized;
 
@@ -40,7 +40,7 @@ impl<'a> Rescaled<'a> {
     /// The squared distances. They are never negative, and exactly zero between equal rows.
     pub fn squared_distances(&self) -> Scratch {
         let mut out = Scratch::zeros((self.a.rows().len(), self.b.rows().len()));
-        add_product(out.mat_mut(), self.a.mat(), self.b.mat().transpose(), -2.0);
+        add_in_tile(out.mat_mut(), -2.0, self.a.mat(), self.b.mat().transpose());
         vectorized(
             #[inline(always)]
             |math| {
@@ -83,7 +83,7 @@ impl<'a> Rescaled<'a> {
     ) -> Vec<f64> {
         let (row_sums, column_sums) = margins(slopes);
         let mut pulled_a = Scratch::zeros(self.a.view().dim());
-        add_product(pulled_a.mat_mut(), slopes.mat(), self.b.mat(), 1.0);
+        add_in_tile(pulled_a.mat_mut(), 1.0, slopes.mat(), self.b.mat());
 
         // Σ slope (a - b)² expands into two sums over rows and one over the product above.
         let mut by_log_rate = vec![0.0; self.rates.len()];
@@ -105,7 +105,7 @@ impl<'a> Rescaled<'a> {
 
         if let Some([by_a, by_b]) = inputs {
             let mut pulled_b = Scratch::zeros(self.b.view().dim());
-            add_product(pulled_b.mat_mut(), slopes.mat().transpose(), self.a.mat(), 1.0);
+            add_in_tile(pulled_b.mat_mut(), 1.0, slopes.mat().transpose(), self.a.mat());
             self.add_to_side(by_a, &self.a, &pulled_a, &row_sums);
             self.add_to_side(by_b, &self.b, &pulled_b, &column_sums);
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::distance::margins;
 use super::{Block, Gradient, Kernel};
 use crate::Parameterized;
-use crate::numeric::linalg::add_product;
+use crate::numeric::product::add_in_tile;
 use crate::numeric::scratch::Scratch;
 use crate::numeric::simd::dot;
 
@@ -37,7 +37,7 @@ impl Kernel for Linear {
     fn add_block(&self, block: Block<'_>, scale: f64, out: &mut [f64]) {
         let ((rows, columns), [a, b]) = (block.shape(), [block.a, block.b].map(Scratch::copy_of));
         let out = MatMut::from_row_major_slice_mut(out, rows, columns);
-        add_product(out, a.mat(), b.mat().transpose(), scale);
+        add_in_tile(out, scale, a.mat(), b.mat().transpose());
     }
 
     fn add_gradient(&self, block: Block, weights: &[f64], scale: f64, out: Gradient) -> f64 {
@@ -61,7 +61,7 @@ fn pull_back_products(
         out.iter_mut().zip([(weights, block.b), (weights.transpose(), block.a)])
     {
         let mut pulled = Scratch::zeros(out.dim());
-        add_product(pulled.mat_mut(), weights, Scratch::copy_of(other).mat(), 1.0);
+        add_in_tile(pulled.mat_mut(), 1.0, weights, Scratch::copy_of(other).mat());
         out.scaled_add(scale, &pulled.view());
     }
 }

@@ -37,6 +37,8 @@ pub struct Gram {
 struct Tile {
     rows: Range<usize>,
     columns: Range<usize>,
+    /// Whether it straddles the diagonal of a symmetric matrix.
+    on_diagonal: bool,
     memo: Memo,
     allowance: Cell<usize>,
 }
@@ -68,6 +70,7 @@ impl Gram {
                 Part::Diagonal => columns.clone(),
             };
             tiles.extend(spans(rows, size).map(|rows| Tile {
+                on_diagonal: part != Part::Full && rows == columns,
                 rows,
                 columns: columns.clone(),
                 memo: Memo::default(),
@@ -144,7 +147,9 @@ impl Tile {
     fn block<'a>(&'a self, [left, right]: Sides<'a>) -> Block<'a> {
         let a = right.slice_move(s![self.columns.clone(), ..]);
         let b = left.slice_move(s![self.rows.clone(), ..]);
-        Block::new(a, b).remembering(&self.memo, &self.allowance)
+        let mut block = Block::new(a, b).remembering(&self.memo, &self.allowance);
+        block.upper_only = self.on_diagonal;
+        block
     }
 
     /// The block's weights. Those of a lower triangle will be counted twice.
@@ -161,7 +166,7 @@ impl Tile {
             .mat_mut()
             .transpose_mut()
             .copy_from(all.get(self.rows.clone(), self.columns.clone()));
-        if part == Part::Lower && self.rows == self.columns {
+        if self.on_diagonal {
             for (i, row) in weights.rows_mut().enumerate() {
                 row[..i].fill(0.0);
                 row[i] *= 0.5;

@@ -131,8 +131,7 @@ impl Parameterized for Stationary {
     }
 
     fn initialize(&mut self, sample: Sample<'_>) {
-        let prior = Prior::NearStart { shared_sd: 2.0, own_sd: 1.0 };
-        self.lengthscale.initialize(prior, || {
+        self.lengthscale.initialize(Prior::PER_COLUMN, || {
             if !self.isotropic {
                 return sample.lengths();
             }

@@ -1,64 +1,30 @@
-//! The few dense operations that the crate needs from faer, each instantiated once.
+//! Factorisations and triangular solves: faer's on small blocks, joined by recursion, which puts
+//! most of the arithmetic into large parallel products.
 //!
 //! Symmetric and triangular matrices live in their lower triangle; the rest is unspecified.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::{triangular_inverse, triangular_solve};
 use faer::prelude::{Reborrow, ReborrowMut};
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Mat, MatMut, MatRef, Par};
 use ndarray::Array1;
 
+use super::product::{self, FULL, LOWER, in_pool, middle, worth_sharing};
 use crate::{Error, Result};
 
-pub const FULL: BlockStructure = BlockStructure::Rectangular;
-pub const LOWER: BlockStructure = BlockStructure::TriangularLower;
-pub const UPPER: BlockStructure = BlockStructure::TriangularUpper;
-
+/// Matrices up to this size go to faer whole.
+const LEAF: usize = 160;
 /// The amounts tried on the diagonal of a matrix that will not factorise, as shares of its mean.
 const JITTER_STEPS: [f64; 5] = [0.0, 1e-10, 1e-8, 1e-6, 1e-4];
 /// A squared pivot under this share of its diagonal entry is rounding error.
 const MIN_PIVOT: f64 = 1e-14;
 
-/// All threads, if an operation of this many multiplications repays waking them.
-pub fn threads_for(rows: usize, columns: usize, depth: usize) -> Par {
-    let worthwhile = rows.saturating_mul(columns).saturating_mul(depth) >= 1 << 22;
-    if worthwhile && rayon::current_num_threads() > 1 { Par::rayon(0) } else { Par::Seq }
-}
-
-/// `out (+)= scale * lhs * rhs`, reading and writing only the stated part of each matrix.
-pub fn multiply(
-    out: (MatMut<'_, f64>, BlockStructure),
-    accum: Accum,
-    lhs: (MatRef<'_, f64>, BlockStructure),
-    rhs: (MatRef<'_, f64>, BlockStructure),
-    scale: f64,
-    par: Par,
-) {
-    triangular::matmul(out.0, out.1, accum, lhs.0, lhs.1, rhs.0, rhs.1, scale, par);
-}
-
-/// `out = lhs * rhs`, on as many threads as the size repays.
-pub fn assign_product(
-    out: (MatMut<'_, f64>, BlockStructure),
-    lhs: (MatRef<'_, f64>, BlockStructure),
-    rhs: (MatRef<'_, f64>, BlockStructure),
-) {
-    let par = threads_for(out.0.nrows(), out.0.ncols(), lhs.0.ncols());
-    multiply(out, Accum::Replace, lhs, rhs, 1.0, par);
-}
-
-/// `out += scale * lhs * rhs` on this thread, for work inside a tile.
-pub fn add_product(out: MatMut<'_, f64>, lhs: MatRef<'_, f64>, rhs: MatRef<'_, f64>, scale: f64) {
-    multiply((out, FULL), Accum::Add, (lhs, FULL), (rhs, FULL), scale, Par::Seq);
-}
-
-/// `matrix * vector`.
-pub fn apply(matrix: (MatRef<'_, f64>, BlockStructure), vector: &Array1<f64>) -> Array1<f64> {
-    let mut out = Mat::zeros(matrix.0.nrows(), 1);
-    assign_product((out.as_mut(), FULL), matrix, (column(vector).as_ref(), FULL));
-    to_array(&out)
+/// A matrix of zeros. Columns a power of two apart would share cache sets, so those are padded.
+pub fn zeros(rows: usize, columns: usize) -> Mat<f64> {
+    let mut matrix = Mat::zeros(if rows.is_multiple_of(64) { rows + 8 } else { rows }, columns);
+    matrix.truncate(rows, columns);
+    matrix
 }
 
 pub fn column(vector: &Array1<f64>) -> Mat<f64> {
@@ -83,7 +49,7 @@ pub fn mirror(mut matrix: MatMut<'_, f64>) {
         return;
     }
     // Halving keeps the transposed reads in cache.
-    let (top, mut upper, lower, bottom) = matrix.split_at_mut(size / 2, size / 2);
+    let (top, mut upper, lower, bottom) = matrix.split_at_mut(middle(size), middle(size));
     upper.copy_from(lower.rb().transpose());
     mirror(top);
     mirror(bottom);
@@ -91,14 +57,32 @@ pub fn mirror(mut matrix: MatMut<'_, f64>) {
 
 /// Overwrites `matrix` with its Cholesky factor, or names the row where that failed.
 pub fn cholesky(mut matrix: MatMut<'_, f64>) -> std::result::Result<(), usize> {
-    let (size, before) = (matrix.nrows(), diagonal(matrix.rb()));
-    let par = threads_for(size, size, size / 6);
-    let mut buffer = MemBuffer::new(cholesky_in_place_scratch::<f64>(size, par, <_>::default()));
-    let stack = MemStack::new(&mut buffer);
-    cholesky_in_place(matrix.rb_mut(), <_>::default(), par, stack, <_>::default())
-        .map_err(|LltError::NonPositivePivot { index }| index)?;
+    let before = diagonal(matrix.rb());
+    in_pool(|| factorize(matrix.rb_mut()))?;
     let sound = |&i: &usize| matrix[(i, i)].powi(2) > MIN_PIVOT * before[i];
-    (0..size).find(|i| !sound(i)).map_or(Ok(()), Err)
+    (0..before.len()).find(|i| !sound(i)).map_or(Ok(()), Err)
+}
+
+fn factorize(matrix: MatMut<'_, f64>) -> std::result::Result<(), usize> {
+    let size = matrix.nrows();
+    if size <= LEAF {
+        let mut buffer =
+            MemBuffer::new(cholesky_in_place_scratch::<f64>(size, Par::Seq, <_>::default()));
+        return cholesky_in_place(
+            matrix,
+            <_>::default(),
+            Par::Seq,
+            MemStack::new(&mut buffer),
+            <_>::default(),
+        )
+        .map(drop)
+        .map_err(|LltError::NonPositivePivot { index }| index);
+    }
+    let (mut top, _, mut side, mut bottom) = matrix.split_at_mut(middle(size), middle(size));
+    factorize(top.rb_mut())?;
+    solve_lower(top.rb(), side.rb_mut().transpose_mut());
+    product::add((bottom.rb_mut(), LOWER), -1.0, (side.rb(), FULL), (side.rb().transpose(), FULL));
+    factorize(bottom).map_err(|row| row + middle(size))
 }
 
 /// Factorises the matrix that `fill` writes, with `jitter` on its diagonal, and with more in
@@ -127,19 +111,37 @@ pub fn cholesky_with_jitter(
 
 /// Writes the inverse of a lower triangular matrix.
 pub fn invert_lower(out: MatMut<'_, f64>, lower: MatRef<'_, f64>) {
-    let size = lower.nrows();
-    triangular_inverse::invert_lower_triangular(out, lower, threads_for(size, size, size / 6));
+    let half = middle(lower.nrows());
+    if lower.nrows() <= LEAF {
+        return triangular_inverse::invert_lower_triangular(out, lower, Par::Seq);
+    }
+    let (mut out_top, _, mut out_side, out_bottom) = out.split_at_mut(half, half);
+    let (top, _, side, bottom) = lower.split_at(half, half);
+    rayon::join(|| invert_lower(out_top.rb_mut(), top), || invert_lower(out_bottom, bottom));
+    out_side.fill(0.0);
+    product::add((out_side.rb_mut(), FULL), -1.0, (side, FULL), (out_top.rb(), LOWER));
+    solve_lower(bottom, out_side);
 }
 
 /// `rhs = lower⁻¹ * rhs`.
-pub fn solve_lower(lower: MatRef<'_, f64>, rhs: MatMut<'_, f64>, par: Par) {
-    triangular_solve::solve_lower_triangular_in_place(lower, rhs, par);
+pub fn solve_lower(lower: MatRef<'_, f64>, rhs: MatMut<'_, f64>) {
+    solve_on(rayon::current_num_threads(), lower, rhs);
+}
+
+fn solve_on(threads: usize, lower: MatRef<'_, f64>, rhs: MatMut<'_, f64>) {
+    const MIN_COLUMNS: usize = 32;
+    let (size, columns) = rhs.shape();
+    if columns < MIN_COLUMNS || !worth_sharing(threads, [size, size, columns]) {
+        return triangular_solve::solve_lower_triangular_in_place(lower, rhs, Par::Seq);
+    }
+    let ((left, right), threads) = (rhs.split_at_col_mut(middle(columns)), threads.div_ceil(2));
+    rayon::join(|| solve_on(threads, lower, left), || solve_on(threads, lower, right));
 }
 
 /// `(lower * lowerᵀ)⁻¹ * vector`.
 pub fn solve(lower: MatRef<'_, f64>, vector: &Array1<f64>) -> Array1<f64> {
     let mut half = column(vector);
-    solve_lower(lower, half.as_mut(), Par::Seq);
+    solve_lower(lower, half.as_mut());
     backward_solve(lower, &to_array(&half))
 }
 
@@ -155,14 +157,13 @@ pub fn backward_solve(lower: MatRef<'_, f64>, vector: &Array1<f64>) -> Array1<f6
 }
 
 /// The lower triangle, column after column.
-pub fn pack_lower(matrix: &Mat<f64>) -> Vec<f64> {
-    let columns: Vec<_> = (0..matrix.ncols()).map(|j| &matrix.col_as_slice(j)[j..]).collect();
-    columns.concat()
+pub fn pack_lower(matrix: &Mat<f64>) -> impl Iterator<Item = f64> {
+    (0..matrix.ncols()).flat_map(|j| &matrix.col_as_slice(j)[j..]).copied()
 }
 
 /// The reverse of [`pack_lower`]. `packed` must hold `size * (size + 1) / 2` values.
 pub fn unpack_lower(size: usize, mut packed: &[f64]) -> Mat<f64> {
-    let mut matrix = Mat::zeros(size, size);
+    let mut matrix = zeros(size, size);
     for j in 0..size {
         let (column, rest) = packed.split_at(size - j);
         matrix.col_as_slice_mut(j)[j..].copy_from_slice(column);

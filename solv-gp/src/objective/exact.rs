@@ -9,7 +9,8 @@ use super::engine::{Problem, Slopes};
 use crate::Result;
 use crate::kernel::Kernel;
 use crate::kernel::gram::{Gram, Part};
-use crate::numeric::linalg::{self, LOWER, UPPER};
+use crate::numeric::linalg;
+use crate::numeric::product::{self, LOWER, UPPER};
 use crate::numeric::simd::vectorized;
 
 /// The buffers of the exact loss, kept from step to step.
@@ -26,7 +27,7 @@ impl ExactEngine {
 
     pub fn new(inputs: ArrayView2<'_, f64>, allowance: usize) -> Self {
         let gram = Gram::new(Part::Lower, [inputs; 2], allowance);
-        let matrix = Mat::zeros(inputs.nrows(), inputs.nrows());
+        let matrix = linalg::zeros(inputs.nrows(), inputs.nrows());
         Self { gram, matrix, inverse_factor: Mat::new() }
     }
 
@@ -56,12 +57,14 @@ impl ExactEngine {
         self.factorize(kernel, inputs, noise, 0.0)?;
         let half_log_det = linalg::diagonal(self.matrix.as_ref()).ln().sum();
 
-        self.inverse_factor.resize_with(rows, rows, |_, _| 0.0);
+        if self.inverse_factor.nrows() != rows {
+            self.inverse_factor = linalg::zeros(rows, rows);
+        }
         linalg::invert_lower(self.inverse_factor.as_mut(), self.matrix.as_ref());
         let inverse = self.inverse_factor.as_ref();
-        let whitened = linalg::apply((inverse, LOWER), residuals);
-        let weights = linalg::apply((inverse.transpose(), UPPER), &whitened).to_vec();
-        linalg::assign_product(
+        let whitened = product::apply((inverse, LOWER), residuals);
+        let weights = product::apply((inverse.transpose(), UPPER), &whitened).to_vec();
+        product::assign(
             (self.matrix.as_mut(), LOWER),
             (inverse.transpose(), UPPER),
             (inverse, LOWER),

@@ -1,10 +1,12 @@
 //! The loss that fitting minimises, open to any optimiser.
 
+mod condition;
 mod engine;
 pub(crate) mod exact;
 mod sparse;
 pub(crate) mod state;
 pub(crate) mod whitened;
+pub(crate) mod workspace;
 
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
@@ -14,11 +16,7 @@ use self::whitened::Whitened;
 use crate::error::{Result, check_index, check_len, check_no_overflow, check_not_empty};
 use crate::kernel::{AnyKernel, Kernel};
 use crate::mean::{AnyMean, Mean};
-use crate::numeric::linalg;
-use crate::{
-    ExactGp, ExactParts, Gp, Observations, OutputTransform, Param, Parameterized, Process,
-    SparseGp, SparseParts,
-};
+use crate::{Observations, OutputTransform, Param, Parameterized, Process};
 
 /// A way of fitting a process to `n` rows, where `m` is the number of inducing points.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,48 +157,8 @@ impl<'a, K: Kernel, M: Mean> Objective<'a, K, M> {
         Ok((self.with_distribution(evaluation), by_input.unwrap_or_default()))
     }
 
-    /// The model at the current parameters, conditioned on `data`. The inducing values, if any,
-    /// get the distribution that is best for it.
-    ///
-    /// # Errors
-    /// As for [`evaluate_on`](Self::evaluate_on).
-    pub fn into_model(self, data: &Observations<'_>) -> Result<Gp<K, M>> {
-        let data = self.admit(data)?;
-        let Self { process, transform, state, .. } = self;
-        let moved = Objective::new(process, transform, data, state);
-        match moved.state.inference {
-            Inference::Exact => moved.into_exact(Rows::Batch).map(Gp::Exact),
-            Inference::Sparse | Inference::Variational => moved.into_sparse().map(Gp::Sparse),
-        }
-    }
-
-    pub(crate) fn into_exact(mut self, rows: Rows) -> Result<ExactGp<K, M>> {
-        let inputs = self.data.inputs.view();
-        let (residuals, scales) =
-            self.state.residuals_and_scales(self.process.erased(), &self.data)?;
-        let row_noise = scales / self.state.trust(inputs.nrows())?;
-        let mut engine = self.state.take_exact_engine(inputs, rows)?;
-        let jitter = engine.factorize(&self.process.kernel, inputs, &row_noise, 0.0)?;
-        let factor = engine.into_factor();
-        let weights = linalg::solve(factor.as_ref(), &residuals);
-        let (process, transform) = (self.process, self.transform);
-        let inputs = inputs.as_standard_layout().into_owned();
-        ExactGp::new(ExactParts { process, transform, inputs, weights, row_noise, jitter }, factor)
-    }
-
-    pub(crate) fn into_sparse(mut self) -> Result<SparseGp<K, M>> {
-        let (values, jitter) = self.state.best_values(self.process.erased(), &self.data)?;
-        SparseGp::from_parts(SparseParts {
-            inducing: self.inducing_points().to_owned(),
-            process: self.process,
-            transform: self.transform,
-            whitened_root: linalg::pack_lower(&values.root).into(),
-            whitened_mean: values.mean,
-            jitter,
-        })
-    }
-
-    fn admit<'b>(&self, data: &'b Observations<'_>) -> Result<Observations<'b>> {
+    /// Checks that `data` suits the model, and transforms it.
+    pub(crate) fn admit<'b>(&self, data: &'b Observations<'_>) -> Result<Observations<'b>> {
         check_len("input columns", self.data.inputs.ncols(), data.inputs.ncols())?;
         self.process.check(data.inputs.view())?;
         self.transform.apply(data)
@@ -253,12 +211,8 @@ impl<'a, K: Kernel, M: Mean> Objective<'a, K, M> {
         ))
     }
 
-    /// Appends the gradient in the distribution of the inducing values.
-    fn with_distribution(&self, mut evaluation: Evaluation) -> Evaluation {
-        if let Some((values, evidence)) = self.state.values.as_ref().zip(self.state.evidence()) {
-            let share = (self.state.rows as f64).recip();
-            evaluation.gradient.extend(values.gradient(evidence).iter().map(|slope| slope * share));
-        }
+    fn with_distribution(&mut self, mut evaluation: Evaluation) -> Evaluation {
+        self.state.append_values_gradient(&mut evaluation.gradient);
         evaluation
     }
 }

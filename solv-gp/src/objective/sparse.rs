@@ -13,8 +13,9 @@ use super::engine::{Problem, Slopes};
 use super::whitened::{Evidence, Whitened};
 use crate::Result;
 use crate::kernel::Kernel;
-use crate::kernel::gram::{Gram, Part};
-use crate::numeric::linalg::{self, FULL, LOWER, UPPER, assign_product};
+use crate::kernel::gram::{Gram, Part, Sides};
+use crate::numeric::linalg;
+use crate::numeric::product::{self, FULL, LOWER, UPPER};
 use crate::numeric::simd::{add_scaled, dot, vectorized};
 
 /// The buffers of the bound, kept from step to step. Tall matrices have one column for each row
@@ -67,7 +68,7 @@ impl SparseEngine {
         allowance: usize,
     ) -> Self {
         let (size, rows) = (inducing.nrows(), inputs.nrows());
-        let (square, tall) = (|| Mat::zeros(size, size), || Mat::zeros(size, rows));
+        let (square, tall) = (|| linalg::zeros(size, size), || linalg::zeros(size, rows));
         Self {
             grams: Grams {
                 inducing: Gram::new(Part::Lower, [inducing; 2], allowance),
@@ -77,40 +78,42 @@ impl SparseEngine {
             whitener: square(),
             cross: tall(),
             features: tall(),
-            prior_variances: Mat::zeros(rows, 1),
+            prior_variances: linalg::zeros(rows, 1),
             shrinkage: square(),
             adjoint: tall(),
             squares: [square(), square()],
-            buffer: Mat::new(),
+            buffer: linalg::zeros(size, rows.min(1024)),
             evidence: Evidence::none(size),
         }
     }
 
-    /// Factorises the covariance of the inducing points. Returns the jitter used.
-    pub fn whiten(
-        &mut self,
-        kernel: &dyn Kernel,
-        inducing: ArrayView2<f64>,
-        jitter: f64,
-    ) -> Result<f64> {
-        let [factor, _] = &mut self.squares;
-        let fill = &mut |out: MatMut<f64>| self.grams.inducing.fill(kernel, [inducing; 2], out);
-        let jitter = linalg::cholesky_with_jitter(factor.as_mut(), jitter, fill)?;
-        linalg::invert_lower(self.whitener.as_mut(), factor.as_ref());
-        Ok(jitter)
-    }
-
-    /// Computes the features of `inputs`, after [`whiten`](Self::whiten).
+    /// Computes the features of `inputs`. Given a `jitter`, it first factorises the covariance of
+    /// the inducing points, and returns the jitter used; otherwise it keeps the last factor.
     pub fn project(
         &mut self,
         kernel: &dyn Kernel,
-        inducing: ArrayView2<f64>,
-        inputs: ArrayView2<f64>,
-    ) {
-        self.grams.cross.fill(kernel, [inducing.view(), inputs.view()], self.cross.as_mut());
-        self.grams.diagonal.fill(kernel, [inputs; 2], self.prior_variances.as_mut());
+        [inducing, inputs]: Sides<'_>,
+        jitter: Option<f64>,
+    ) -> Result<Option<f64>> {
+        let (Grams { inducing: square, cross, diagonal }, [factor, _]) =
+            (&mut self.grams, &mut self.squares);
+        let whiten = |jitter| {
+            let fill = &mut |out: MatMut<f64>| square.fill(kernel, [inducing; 2], out);
+            let jitter = linalg::cholesky_with_jitter(factor.as_mut(), jitter, fill)?;
+            linalg::invert_lower(self.whitener.as_mut(), factor.as_ref());
+            Ok(jitter)
+        };
+        // A factorisation this small cannot keep the threads busy on its own.
+        let (jitter, ()) = rayon::join(
+            || jitter.map(whiten).transpose(),
+            || {
+                cross.fill(kernel, [inducing, inputs], self.cross.as_mut());
+                diagonal.fill(kernel, [inputs; 2], self.prior_variances.as_mut());
+            },
+        );
         let (whitener, cross) = (self.whitener.as_ref(), self.cross.as_ref());
-        assign_product((self.features.as_mut(), FULL), (whitener, LOWER), (cross, FULL));
+        product::assign((self.features.as_mut(), FULL), (whitener, LOWER), (cross, FULL));
+        jitter
     }
 
     /// Gathers the evidence of the projected rows, each counted `weight` times.
@@ -125,22 +128,27 @@ impl SparseEngine {
         &self.evidence
     }
 
+    /// See [`Whitened::append_gradient`]; the evidence is what [`gather`](Self::gather) last found.
+    pub fn append_gradient(&mut self, values: &Whitened, scale: f64, out: &mut Vec<f64>) {
+        values.append_gradient(&self.evidence, &mut self.squares[0], scale, out);
+    }
+
     /// The latent function at the projected rows.
     pub fn marginals(&mut self, values: &Whitened) -> Marginals {
         let (root, [pulled, _]) = (values.root.as_ref(), &mut self.squares);
-        assign_product((self.shrinkage.as_mut(), LOWER), (root, LOWER), (root.transpose(), UPPER));
+        product::assign((self.shrinkage.as_mut(), LOWER), (root, LOWER), (root.transpose(), UPPER));
         (0..root.nrows()).for_each(|i| self.shrinkage[(i, i)] -= 1.0);
         linalg::mirror(self.shrinkage.as_mut());
         let (whitener, shrinkage) = (self.whitener.as_ref(), self.shrinkage.as_ref());
-        assign_product((pulled.as_mut(), FULL), (whitener.transpose(), UPPER), (shrinkage, FULL));
+        product::assign((pulled.as_mut(), FULL), (whitener.transpose(), UPPER), (shrinkage, FULL));
         let features = self.features.as_ref();
-        assign_product((self.adjoint.as_mut(), FULL), (pulled.as_ref(), FULL), (features, FULL));
+        product::assign((self.adjoint.as_mut(), FULL), (pulled.as_ref(), FULL), (features, FULL));
         let variance = |i| {
             self.prior_variances[(i, 0)]
                 + dot(self.cross.col_as_slice(i), self.adjoint.col_as_slice(i))
         };
         Marginals {
-            mean: linalg::apply((features.transpose(), FULL), &values.mean),
+            mean: product::apply((features.transpose(), FULL), &values.mean),
             variance: (0..features.ncols()).map(variance).collect(),
         }
     }
@@ -190,7 +198,7 @@ impl SparseEngine {
         precisions: &Array1<f64>,
         by_residual: &Array1<f64>,
     ) {
-        let weights = linalg::apply((self.whitener.transpose(), UPPER), &values.mean).to_vec();
+        let weights = product::apply((self.whitener.transpose(), UPPER), &values.mean).to_vec();
         vectorized(
             #[inline(always)]
             |_| {
@@ -211,15 +219,15 @@ impl SparseEngine {
         let Evidence { information, pull } = &self.evidence;
         let (whitener, [first, second]) = (self.whitener.as_ref(), &mut self.squares);
         let (shrinkage, information) = (self.shrinkage.as_ref(), information.as_ref());
-        assign_product((first.as_mut(), LOWER), (shrinkage, FULL), (information, FULL));
+        product::assign((first.as_mut(), LOWER), (shrinkage, FULL), (information, FULL));
         let (mean, excess) =
-            (values.mean.to_vec(), linalg::apply((information, FULL), &values.mean) - pull);
+            (values.mean.to_vec(), product::apply((information, FULL), &values.mean) - pull);
         for (j, &excess) in excess.iter().enumerate() {
             add_scaled(&mut first.col_as_slice_mut(j)[j..], excess, &mean[j..]);
             first[(j, j)] *= 0.5;
         }
-        assign_product((second.as_mut(), LOWER), (first.as_ref(), LOWER), (whitener, LOWER));
-        assign_product(
+        product::assign((second.as_mut(), LOWER), (first.as_ref(), LOWER), (whitener, LOWER));
+        product::assign(
             (first.as_mut(), FULL),
             (whitener.transpose(), UPPER),
             (second.as_ref(), LOWER),

@@ -6,10 +6,12 @@ use super::engine::{Problem, Slopes};
 use super::exact::ExactEngine;
 use super::sparse::SparseEngine;
 use super::whitened::{Evidence, Whitened};
+use super::workspace::{Engine, Workspace};
 use crate::error::{Result, check_len, check_positive};
 use crate::kernel::gram::spans;
 use crate::noise::Tails;
 use crate::numeric::memory;
+use crate::numeric::product::in_pool;
 use crate::process::ProcessRef;
 use crate::{Inference, Observations, Param};
 
@@ -27,17 +29,6 @@ pub struct State {
     pub inducing_jitter: f64,
     pub memory_limit: Option<usize>,
     pub workspace: Option<Workspace>,
-}
-
-pub struct Workspace {
-    rows: usize,
-    remembers: bool,
-    engine: Engine,
-}
-
-enum Engine {
-    Exact(Box<ExactEngine>),
-    Sparse(Box<SparseEngine>),
 }
 
 /// Which rows an evaluation is given, and what it should return for them.
@@ -72,47 +63,48 @@ impl State {
         data: &Observations,
         rows: Rows,
     ) -> Result<Loss> {
-        let (inputs, tails) = (data.inputs.view(), process.noise.tails());
+        let (kernel, inputs) = (process.kernel, data.inputs.view());
         let with_inputs = rows == Rows::Moving || self.inducing.free_len() > 0;
         let weight = self.values.as_ref().map_or(1.0, |_| self.rows as f64 / data.rows() as f64);
         let (residuals, scales) = self.residuals_and_scales(process, data)?;
         let mut trust = self.trust(data.rows())?;
         let mut noise = &scales / &trust;
-        let kernel = process.kernel;
 
         let mut workspace = self.take_workspace(inputs, rows == Rows::Training)?;
-        let inducing = points(&self.inducing, inputs.ncols());
-        let slopes = match &mut workspace.engine {
-            Engine::Exact(engine) => engine.evaluate(
-                Problem { kernel, inputs, residuals: &residuals, noise: &noise },
-                with_inputs,
-            ),
-            Engine::Sparse(engine) => {
-                engine.whiten(kernel, inducing, self.inducing_jitter).and_then(|_| {
-                    engine.project(kernel, inducing, inputs);
-                    let given =
-                        self.values.as_ref().map(|values| (values, engine.marginals(values)));
-                    if let Some((_, marginals)) = &given {
-                        trust = (marginals.misfit(&residuals) / &scales)
-                            .mapv(|misfit| tails.trust(misfit));
-                        noise = &scales / &trust;
-                    }
-                    let problem = Problem { kernel, inputs, residuals: &residuals, noise: &noise };
-                    let evidence = engine.gather(problem, weight);
-                    let mut best = None;
-                    let (values, marginals) = match given {
-                        Some(given) => given,
-                        None => {
-                            let values = &*best.insert(evidence.posterior()?);
-                            (values, engine.marginals(values))
-                        }
-                    };
-                    Ok(engine.slopes(problem, weight, inducing, (values, &marginals), with_inputs))
-                })
-            }
-        };
+        let (inducing, jitter) = (points(&self.inducing, inputs.ncols()), self.inducing_jitter);
+        let slopes = in_pool(|| {
+            let problem = Problem { kernel, inputs, residuals: &residuals, noise: &noise };
+            let engine = match &mut workspace.engine {
+                Engine::Exact(engine) => return engine.evaluate(problem, with_inputs),
+                Engine::Sparse(engine) => engine,
+            };
+            engine.project(kernel, [inducing.view(), inputs.view()], Some(jitter))?;
+            let Some(values) = &self.values else {
+                let values = engine.gather(problem, weight).posterior()?;
+                let marginals = engine.marginals(&values);
+                return Ok(engine.slopes(
+                    problem,
+                    weight,
+                    inducing,
+                    (&values, &marginals),
+                    with_inputs,
+                ));
+            };
+            let marginals = engine.marginals(values);
+            trust = process.noise.tails().trusts(marginals.misfit(&residuals), &scales);
+            noise = &scales / &trust;
+            let problem = Problem { kernel, inputs, residuals: &residuals, noise: &noise };
+            engine.gather(problem, weight);
+            Ok(engine.slopes(problem, weight, inducing, (values, &marginals), with_inputs))
+        });
         self.workspace = Some(workspace);
         Ok(self.chain(process, inputs, slopes?, (&noise, &trust), weight))
+    }
+
+    /// The same values, without the buffers.
+    pub fn snapshot(&self) -> Self {
+        let (inducing, log_trust) = (self.inducing.clone(), self.log_trust.clone());
+        Self { inducing, log_trust, values: self.values.clone(), workspace: None, ..*self }
     }
 
     /// Carries an engine's derivatives back to the mean, the noise and the trusts.
@@ -174,17 +166,26 @@ impl State {
         }
     }
 
-    /// The exact engine for `inputs`, with whatever it remembers of them.
-    pub fn take_exact_engine(
-        &mut self,
-        inputs: ArrayView2<f64>,
-        rows: Rows,
-    ) -> Result<ExactEngine> {
-        let evaluated = self.workspace.is_some();
-        Ok(match self.take_workspace(inputs, evaluated && rows == Rows::Training)?.engine {
-            Engine::Exact(engine) => *engine,
-            Engine::Sparse(_) => ExactEngine::new(inputs, 0),
-        })
+    /// Appends the last evaluation's gradient, for each row, in the distribution of the inducing
+    /// values, if that is learned.
+    pub fn append_values_gradient(&mut self, gradient: &mut Vec<f64>) {
+        if let (Some(values), Some(Workspace { engine: Engine::Sparse(engine), .. })) =
+            (&self.values, &mut self.workspace)
+        {
+            in_pool(|| engine.append_gradient(values, (self.rows as f64).recip(), gradient));
+        }
+    }
+
+    /// The exact engine for the training `inputs`, with whatever it remembers of them.
+    pub fn take_exact_engine(&mut self, inputs: ArrayView2<'_, f64>) -> Result<ExactEngine> {
+        if let Some(Workspace { engine: Engine::Exact(engine), remembers: true, .. }) =
+            self.workspace.take()
+        {
+            return Ok(*engine);
+        }
+        let rows = inputs.nrows();
+        memory::check(rows, memory::matrices(1, rows, rows), self.memory_limit)?;
+        Ok(ExactEngine::new(inputs, 0))
     }
 
     /// The best distribution of the inducing values given all of `data`, and the jitter used. It
@@ -203,20 +204,16 @@ impl State {
         let (mut total, mut jitter, mut current) = (Evidence::none(inducing.nrows()), 0.0, None);
         for span in spans(0..data.rows(), ROWS_AT_ONCE) {
             let inputs = data.inputs.slice(s![span.clone(), ..]);
-            let mut engine = match current.take() {
-                Some(engine) if span.len() == ROWS_AT_ONCE => engine,
-                _ => {
-                    let mut engine = SparseEngine::new(inducing, inputs, 0);
-                    jitter = engine.whiten(kernel, inducing, self.inducing_jitter)?;
-                    engine
-                }
+            let (mut engine, start) = match current.take() {
+                Some(engine) if span.len() == ROWS_AT_ONCE => (engine, None),
+                _ => (SparseEngine::new(inducing, inputs, 0), Some(self.inducing_jitter)),
             };
-            engine.project(kernel, inducing, inputs);
+            jitter =
+                engine.project(kernel, [inducing.view(), inputs.view()], start)?.unwrap_or(jitter);
             let [residuals, mut noise] =
                 [&residuals, &noise].map(|all| all.slice(s![span.clone()]).to_owned());
             if let (Some(values), Tails::StudentT(_)) = (&self.values, tails) {
-                let misfit = engine.marginals(values).misfit(&residuals) / &noise;
-                noise /= &misfit.mapv(|misfit| tails.trust(misfit));
+                noise /= &tails.trusts(engine.marginals(values).misfit(&residuals), &noise);
             }
             let problem = Problem { kernel, inputs, residuals: &residuals, noise: &noise };
             total.blend(1.0, 1.0, engine.gather(problem, 1.0));
@@ -238,43 +235,6 @@ impl State {
             return Ok(old);
         }
         let inducing = points(&self.inducing, inputs.ncols());
-        let footprint = Footprint::of(self.inference, rows, inducing.nrows());
-        memory::check(rows, footprint.buffers, self.memory_limit)?;
-        let allowance = if remembers { footprint.allowance(self.memory_limit) } else { 0 };
-        let engine = match self.inference {
-            Inference::Exact => Engine::Exact(Box::new(ExactEngine::new(inputs, allowance))),
-            _ => Engine::Sparse(Box::new(SparseEngine::new(inducing, inputs, allowance))),
-        };
-        Ok(Workspace { rows, remembers, engine })
-    }
-}
-
-/// The memory that evaluating an objective takes, in bytes.
-pub struct Footprint {
-    pub buffers: usize,
-    /// The size of one remembered sub-kernel.
-    remembered: usize,
-}
-
-impl Footprint {
-    pub fn of(inference: Inference, rows: usize, inducing: usize) -> Self {
-        let (tall, square) = SparseEngine::MATRICES;
-        match inference {
-            Inference::Exact => Self {
-                buffers: memory::matrices(ExactEngine::MATRICES, rows, rows),
-                remembered: memory::matrices(1, rows, rows) / 2,
-            },
-            Inference::Sparse | Inference::Variational => Self {
-                buffers: memory::matrices(tall, inducing, rows)
-                    .saturating_add(memory::matrices(square, inducing, inducing)),
-                remembered: memory::matrices(1, inducing, rows + inducing),
-            },
-        }
-    }
-
-    /// How many sub-kernels may be remembered: as many as fill half of the memory left.
-    fn allowance(&self, limit: Option<usize>) -> usize {
-        let spare = limit.unwrap_or_else(memory::available).saturating_sub(self.buffers);
-        spare / 2 / self.remembered.max(1)
+        Workspace::new(self.inference, inducing, inputs, remembers, self.memory_limit)
     }
 }

@@ -3,11 +3,12 @@
 //! With `L Lᵀ` the covariance of the inducing points, the features of a row are `a = L⁻¹ k`, and
 //! a sparse process is Bayesian linear regression on them.
 
-use faer::{Accum, Mat, MatRef};
+use faer::Mat;
 use ndarray::Array1;
 
 use crate::kernel::gram::spans;
-use crate::numeric::linalg::{self, FULL, LOWER, UPPER};
+use crate::numeric::linalg;
+use crate::numeric::product::{self, FULL, LOWER, UPPER};
 use crate::numeric::simd::add_scaled;
 use crate::{Error, Result};
 
@@ -22,10 +23,11 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn none(size: usize) -> Self {
-        Self { information: Mat::zeros(size, size), pull: Array1::zeros(size) }
+        Self { information: linalg::zeros(size, size), pull: Array1::zeros(size) }
     }
 
     /// Replaces the evidence by that of the rows whose features are the columns of `features`.
+    /// It takes as many at a time as `buffer` has columns.
     pub fn gather(
         &mut self,
         features: &Mat<f64>,
@@ -33,27 +35,19 @@ impl Evidence {
         residuals: &Array1<f64>,
         buffer: &mut Mat<f64>,
     ) {
-        const ROWS_AT_ONCE: usize = 1024;
-        let size = features.nrows();
-        buffer.resize_with(size, features.ncols().min(ROWS_AT_ONCE), |_, _| 0.0);
-        for span in spans(0..features.ncols(), ROWS_AT_ONCE) {
+        self.information.fill(0.0);
+        for span in spans(0..features.ncols(), buffer.ncols()) {
             for (slot, row) in span.clone().enumerate() {
-                let weighted = buffer.col_as_slice_mut(slot).iter_mut();
-                weighted
-                    .zip(features.col_as_slice(row))
-                    .for_each(|(out, a)| *out = precisions[row] * a);
+                let (weighted, precision) =
+                    (buffer.col_as_slice_mut(slot).iter_mut(), precisions[row]);
+                weighted.zip(features.col_as_slice(row)).for_each(|(out, a)| *out = precision * a);
             }
-            linalg::multiply(
-                (self.information.as_mut(), LOWER),
-                if span.start == 0 { Accum::Replace } else { Accum::Add },
-                (buffer.subcols(0, span.len()), FULL),
-                (features.subcols(span.start, span.len()).transpose(), FULL),
-                1.0,
-                linalg::threads_for(size, size, span.len()),
-            );
+            let plain = features.subcols(span.start, span.len()).transpose();
+            let weighted = buffer.subcols(0, span.len());
+            product::add((self.information.as_mut(), LOWER), 1.0, (weighted, FULL), (plain, FULL));
         }
         linalg::mirror(self.information.as_mut());
-        self.pull = linalg::apply((features.as_ref(), FULL), &(precisions * residuals));
+        self.pull = product::apply((features.as_ref(), FULL), &(precisions * residuals));
     }
 
     /// `self = keep * self + gain * other`.
@@ -71,15 +65,16 @@ impl Evidence {
         // Factorising the precision with its order reversed gives the lower triangular root of the
         // covariance without forming the covariance, which would square the condition number.
         let size = self.pull.len();
-        let mut factor = self.information.reverse_rows_and_cols().to_owned();
+        let (mut factor, mut inverse) = (linalg::zeros(size, size), linalg::zeros(size, size));
+        factor.copy_from(self.information.reverse_rows_and_cols());
         (0..size).for_each(|i| factor[(i, i)] += 1.0);
         linalg::cholesky(factor.as_mut())
             .map_err(|row| Error::NotPositiveDefinite { row: size - 1 - row, jitter: 0.0 })?;
-        let mut inverse = Mat::zeros(size, size);
         linalg::invert_lower(inverse.as_mut(), factor.as_ref());
-        let root = inverse.transpose().reverse_rows_and_cols().to_owned();
-        let half = linalg::apply((root.transpose(), UPPER), &self.pull);
-        Ok(Whitened { mean: linalg::apply((root.as_ref(), LOWER), &half), root })
+        let mut root = factor;
+        root.copy_from(inverse.transpose().reverse_rows_and_cols());
+        let half = product::apply((root.transpose(), UPPER), &self.pull);
+        Ok(Whitened { mean: product::apply((root.as_ref(), LOWER), &half), root })
     }
 }
 
@@ -92,12 +87,14 @@ pub struct Whitened {
 
 impl Whitened {
     pub fn prior(size: usize) -> Self {
-        Self { mean: Array1::zeros(size), root: Mat::identity(size, size) }
+        let mut root = linalg::zeros(size, size);
+        (0..size).for_each(|i| root[(i, i)] = 1.0);
+        Self { mean: Array1::zeros(size), root }
     }
 
     /// The mean, then the packed root.
     pub fn coordinates(&self) -> Vec<f64> {
-        [self.mean.to_vec(), linalg::pack_lower(&self.root)].concat()
+        self.mean.iter().copied().chain(linalg::pack_lower(&self.root)).collect()
     }
 
     pub fn from_coordinates(size: usize, coordinates: &[f64]) -> Self {
@@ -112,21 +109,23 @@ impl Whitened {
         0.5 * (squares - self.mean.len() as f64) - log_det
     }
 
-    /// The gradient of the negative bound, laid out like [`coordinates`](Self::coordinates).
-    pub fn gradient(&self, evidence: &Evidence) -> Vec<f64> {
-        let information: MatRef<'_, f64> = evidence.information.as_ref();
-        let mean = &self.mean + linalg::apply((information, FULL), &self.mean) - &evidence.pull;
-        let (size, mut root) = (mean.len(), self.root.clone());
-        let (par, out) = (linalg::threads_for(size, size, size), (root.as_mut(), LOWER));
-        linalg::multiply(
-            out,
-            Accum::Add,
-            (information, FULL),
-            (self.root.as_ref(), LOWER),
-            1.0,
-            par,
-        );
-        (0..size).for_each(|i| root[(i, i)] -= self.root[(i, i)].recip());
-        Self { mean, root }.coordinates()
+    /// Appends `scale` times the gradient of the negative bound to `out`, laid out like
+    /// [`coordinates`](Self::coordinates). `square` is overwritten.
+    pub fn append_gradient(
+        &self,
+        evidence: &Evidence,
+        square: &mut Mat<f64>,
+        scale: f64,
+        out: &mut Vec<f64>,
+    ) {
+        let (information, size) = ((evidence.information.as_ref(), FULL), self.mean.len());
+        out.reserve_exact(size * (size + 3) / 2);
+        out.extend(scale * (&self.mean + product::apply(information, &self.mean) - &evidence.pull));
+        product::assign((square.as_mut(), LOWER), information, (self.root.as_ref(), LOWER));
+        for j in 0..size {
+            square[(j, j)] -= self.root[(j, j)].recip();
+            let entries = square.col_as_slice(j)[j..].iter().zip(&self.root.col_as_slice(j)[j..]);
+            out.extend(entries.map(|(data, prior)| scale * (data + prior)));
+        }
     }
 }

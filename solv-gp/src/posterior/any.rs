@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::basis::{Basis, HasBasis};
+use super::basis::{Basis, HasBasis, Latent};
 use crate::kernel::{AnyKernel, Kernel};
 use crate::mean::{AnyMean, Mean};
-use crate::{ExactGp, FitReport, Process, SparseGp};
+use crate::{ExactGp, FitReport, Observations, Process, Result, SparseGp};
 
 /// An exact or an approximate model. It predicts through [`Predict`](super::Predict).
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -24,6 +24,16 @@ impl<K: Kernel, M: Mean> Gp<K, M> {
             Self::Exact(gp) => &gp.parts().process,
             Self::Sparse(gp) => &gp.parts().process,
         }
+    }
+
+    /// The mean negative log predictive density of transformed `data`, up to a constant.
+    pub(crate) fn surprise(&self, data: &Observations<'_>) -> Result<f64> {
+        let basis = self.basis();
+        let Latent { mean, unexplained, uncertain } = basis.latent(data.inputs.view())?;
+        let variance =
+            unexplained + uncertain + basis.scales(data) * basis.process.noise.tails().variance();
+        Ok(0.5 * ((mean - &data.targets).pow2() / &variance + variance.ln()).sum()
+            / data.rows() as f64)
     }
 
     /// How the fit went, and by which method; `None` for a model that was loaded.

@@ -1,14 +1,15 @@
 //! The form that every posterior takes: kernel functions centred on a basis of rows.
 
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Mat, MatRef};
 use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::{JointPrediction, Prediction};
 use crate::error::{Result, check_finite, check_len, check_no_overflow};
 use crate::kernel::gram;
-use crate::numeric::linalg::{self, FULL, LOWER, UPPER};
+use crate::numeric::linalg;
 use crate::numeric::memory;
+use crate::numeric::product::{self, FULL, LOWER, UPPER};
 use crate::process::ProcessRef;
 use crate::{Observations, OutputTransform, Warp};
 
@@ -65,12 +66,11 @@ impl Basis<'_> {
         memory::check(rows, memory::matrices(2, rows, rows + self.rows.nrows()), None)?;
         let covariances = self.covariances(inputs);
         let mean = self.mean(inputs, &covariances);
-        let par = linalg::threads_for(rows, self.rows.nrows(), rows + self.rows.nrows());
         let mut joint = gram::cross(self.process.kernel, inputs, inputs);
         let prior_variance = linalg::diagonal(joint.as_ref()).mean().unwrap_or(0.0);
-        for (features, sign) in self.features(covariances, par).iter().zip([-1.0, 1.0]) {
+        for (features, sign) in self.features(covariances).iter().zip([-1.0, 1.0]) {
             let (lhs, rhs) = ((features.transpose(), FULL), (features.as_ref(), FULL));
-            linalg::multiply((joint.as_mut(), LOWER), Accum::Add, lhs, rhs, sign, par);
+            product::add((joint.as_mut(), LOWER), sign, lhs, rhs);
         }
         let mut covariance =
             Array2::from_shape_fn((rows, rows), |(i, j)| joint[(i.max(j), i.min(j))]);
@@ -84,7 +84,7 @@ impl Basis<'_> {
         let pieces = in_pieces(inputs, |piece| {
             let covariances = self.covariances(piece);
             let mean = self.mean(piece, &covariances);
-            let [explained, uncertain] = self.features(covariances, Par::Seq).map(|features| {
+            let [explained, uncertain] = self.features(covariances).map(|features| {
                 features.col_iter().map(|column| column.squared_norm_l2()).collect::<Array1<f64>>()
             });
             [mean, gram::variances(self.process.kernel, piece) - explained, uncertain]
@@ -142,16 +142,16 @@ impl Basis<'_> {
 
     fn mean(&self, inputs: ArrayView2<'_, f64>, covariances: &Mat<f64>) -> Array1<f64> {
         self.process.mean.values(inputs)
-            + linalg::apply((covariances.transpose(), FULL), self.weights)
+            + product::apply((covariances.transpose(), FULL), self.weights)
     }
 
     /// `a` and `rootᵀ a`; the second has no rows for an exact posterior.
-    fn features(&self, mut covariances: Mat<f64>, par: Par) -> [Mat<f64>; 2] {
-        linalg::solve_lower(self.factor, covariances.as_mut(), par);
+    fn features(&self, mut covariances: Mat<f64>) -> [Mat<f64>; 2] {
+        linalg::solve_lower(self.factor, covariances.as_mut());
         let mut spread = Mat::zeros(self.root.map_or(0, |root| root.nrows()), covariances.ncols());
         if let Some(root) = self.root {
             let (lhs, rhs) = ((root.transpose(), UPPER), (covariances.as_ref(), FULL));
-            linalg::multiply((spread.as_mut(), FULL), Accum::Replace, lhs, rhs, 1.0, par);
+            product::assign((spread.as_mut(), FULL), lhs, rhs);
         }
         [covariances, spread]
     }

@@ -1,6 +1,6 @@
 //! The exact posterior.
 
-use faer::{Accum, Mat, MatMut};
+use faer::{Mat, MatMut};
 use ndarray::{Array1, Array2, Axis};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -11,8 +11,9 @@ use crate::error::{
 use crate::kernel::{AnyKernel, Kernel, gram};
 use crate::mean::{AnyMean, Mean};
 use crate::noise::Tails;
-use crate::numeric::linalg::{self, FULL, LOWER, UPPER};
+use crate::numeric::linalg;
 use crate::numeric::memory;
+use crate::numeric::product::{self, FULL, LOWER, UPPER};
 use crate::objective::exact::ExactEngine;
 use crate::{FitReport, Observations, OutputTransform, Parameterized, Prediction, Process};
 
@@ -103,7 +104,7 @@ impl<K: Kernel, M: Mean> ExactGp<K, M> {
         let ExactParts { process, inputs, weights, row_noise, jitter, .. } = &self.parts;
         let rows = weights.len();
         memory::check(rows, memory::matrices(1, rows, rows), None)?;
-        let mut inverse = Mat::zeros(rows, rows);
+        let mut inverse = linalg::zeros(rows, rows);
         linalg::invert_lower(inverse.as_mut(), self.factor.as_ref());
         let total: Array1<f64> =
             inverse.col_iter().map(|column| column.squared_norm_l2().recip()).collect();
@@ -133,12 +134,11 @@ impl<K: Kernel, M: Mean> ExactGp<K, M> {
         let noise = basis.discounted_noise(&data, &basis.latent(inputs)?);
         let residuals = &data.targets - &process.mean.values(inputs);
 
-        let mut factor = Mat::zeros(rows, rows);
+        let mut factor = linalg::zeros(rows, rows);
         let (mut top, _, mut side, corner) = factor.as_mut().split_at_mut(old, old);
         top.copy_from_triangular_lower(&self.factor);
-        let (mut features, par) =
-            (basis.covariances(inputs), linalg::threads_for(old, rows, data.rows()));
-        linalg::solve_lower(self.factor.as_ref(), features.as_mut(), par);
+        let mut features = basis.covariances(inputs);
+        linalg::solve_lower(self.factor.as_ref(), features.as_mut());
         side.copy_from(features.transpose());
         let jitter =
             linalg::cholesky_with_jitter(corner, self.parts.jitter, &mut |mut out: MatMut<
@@ -147,7 +147,7 @@ impl<K: Kernel, M: Mean> ExactGp<K, M> {
                 out.copy_from(gram::cross(&process.kernel, inputs, inputs));
                 noise.iter().enumerate().for_each(|(i, variance)| out[(i, i)] += variance);
                 let (lhs, rhs) = ((features.transpose(), FULL), (features.as_ref(), FULL));
-                linalg::multiply((out, LOWER), Accum::Add, lhs, rhs, -1.0, par);
+                product::add((out, LOWER), -1.0, lhs, rhs);
             })?;
 
         let mut parts = self.parts.clone();
@@ -161,8 +161,8 @@ impl<K: Kernel, M: Mean> ExactGp<K, M> {
 
     /// The training targets less the prior mean, recovered from the weights.
     fn residuals(&self) -> Array1<f64> {
-        let half = linalg::apply((self.factor.transpose(), UPPER), &self.parts.weights);
-        linalg::apply((self.factor.as_ref(), LOWER), &half)
+        let half = product::apply((self.factor.transpose(), UPPER), &self.parts.weights);
+        product::apply((self.factor.as_ref(), LOWER), &half)
     }
 }
 

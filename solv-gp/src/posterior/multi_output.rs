@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, check_finite, check_index, check_len, check_not_empty};
+use crate::error::{Error, Result, check_finite, check_index, check_len, check_not_empty};
 use crate::kernel::{AnyKernel, Columns, Coregion, Kernel, KernelExt, Product};
 use crate::mean::ConstantMean;
 use crate::{
@@ -48,13 +48,16 @@ impl<K: Kernel + Clone, M> GpBuilder<'_, K, M> {
     /// labels. Inducing points, if given, have the output's number in an extra last column.
     ///
     /// # Errors
-    /// As for [`fit`](Self::fit), and if an output has no labels.
+    /// As for [`fit`](Self::fit), and if an output has no labels or early stopping was asked for.
     pub fn fit_multi_output(
         &self,
         inputs: ArrayView2<'_, f64>,
         targets: ArrayView2<'_, Option<f64>>,
         rank: usize,
     ) -> Result<MultiOutputGp<K>> {
+        if self.validation.is_some() {
+            return Err(Error::Unsupported { what: "early stopping with several outputs" });
+        }
         let (outputs, width) = (targets.ncols(), inputs.ncols());
         check_len("rows of targets", inputs.nrows(), targets.nrows())?;
         check_finite("inputs", inputs)?;
@@ -84,8 +87,9 @@ impl<K: Kernel + Clone, M> GpBuilder<'_, K, M> {
             noise: self.process.noise.clone().per_output(outputs),
         };
         let (settings, on_progress) = (self.settings.clone(), self.on_progress.clone());
-        let builder =
-            GpBuilder { process, settings, on_progress }.warp(<_>::default()).standardize(false);
+        let builder = GpBuilder { process, settings, on_progress, validation: None }
+            .warp(<_>::default())
+            .standardize(false);
         let data = Observations::new(stacked_inputs.view(), labels.as_slice().into())?;
         Ok(MultiOutputGp { stacked: builder.fit(&data)?, transforms })
     }

@@ -6,7 +6,8 @@ use ndarray::{Array1, Array2, Zip};
 use crate::OutputTransform;
 use crate::error::{Result, check_len, check_no_overflow, check_value};
 use crate::noise::{Tails, half_width};
-use crate::numeric::linalg::{self, FULL, LOWER};
+use crate::numeric::linalg;
+use crate::numeric::product::{self, FULL, LOWER};
 use crate::numeric::{memory, random};
 
 /// The predictive distribution of each row on its own, in the targets' units.
@@ -116,11 +117,7 @@ impl JointPrediction {
         let mut rng = fastrand::Rng::with_seed(seed);
         let draws = Mat::from_fn(rows, count, |_, _| random::normal(&mut rng));
         let mut offsets = Mat::zeros(rows, count);
-        linalg::assign_product(
-            (offsets.as_mut(), FULL),
-            (factor.as_ref(), LOWER),
-            (draws.as_ref(), FULL),
-        );
+        product::assign((offsets.as_mut(), FULL), (factor.as_ref(), LOWER), (draws.as_ref(), FULL));
         let value = |(draw, row): (usize, usize)| {
             self.transform.warp.invert(self.mean[row] + offsets[(row, draw)])
         };

@@ -73,7 +73,7 @@ impl<K: Kernel, M: Mean> SparseGp<K, M> {
         parts.process.check(inducing)?;
 
         let (mut factor, mut gram) =
-            (Mat::zeros(size, size), Gram::new(Part::Lower, [inducing; 2], 0));
+            (linalg::zeros(size, size), Gram::new(Part::Lower, [inducing; 2], 0));
         let fill = &mut |out: MatMut<f64>| gram.fill(&parts.process.kernel, [inducing; 2], out);
         parts.jitter = linalg::cholesky_with_jitter(factor.as_mut(), parts.jitter, fill)?;
         let weights = linalg::backward_solve(factor.as_ref(), &parts.whitened_mean);
@@ -105,8 +105,8 @@ impl<K: Kernel, M: Mean> SparseGp<K, M> {
         let (basis, data) = (self.basis(), self.parts.transform.apply(data)?);
         let Latent { mean, unexplained, uncertain } = basis.latent(data.inputs.view())?;
         let (errors, scales) = (&data.targets - &mean, basis.scales(&data));
-        let misfit = (errors.pow2() + &unexplained + &uncertain) / &scales;
-        let trust = misfit.mapv(|misfit| basis.process.noise.tails().trust(misfit));
+        let trust =
+            basis.process.noise.tails().trusts(errors.pow2() + &unexplained + &uncertain, &scales);
         // One minus each row's leverage, as in linear regression.
         let slack = (1.0 - &uncertain * trust / &scales).mapv(|slack| slack.max(f64::EPSILON));
         basis.prediction(

@@ -1,7 +1,7 @@
 //! Seeded data, and kernels of every kind.
 
 use fastrand::Rng;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 use solv_gp::kernel::{
     AnyKernel, Constant, KernelExt, Linear, MinMaxTanimoto, SpectralForm, SpectralMixture,
     Stationary, Tanimoto,
@@ -18,6 +18,11 @@ pub fn normals(seed: u64, rows: usize, columns: usize) -> Array2<f64> {
 
 pub fn noise(seed: u64, rows: usize, sd: f64) -> Array1<f64> {
     normals(seed, rows, 1).remove_axis(Axis(1)) * sd
+}
+
+/// `rows` evenly spaced inputs, as one column.
+pub fn line(from: f64, to: f64, rows: usize) -> Array2<f64> {
+    Array1::linspace(from, to, rows).insert_axis(Axis(1))
 }
 
 /// Inputs and targets that own their arrays.
@@ -66,6 +71,16 @@ pub fn every_kernel() -> Vec<(&'static str, AnyKernel)> {
         ("product", Stationary::rbf().on_columns([2, 0]).times(Linear.scaled()).into()),
         ("frozen", frozen.clone().scaled().plus(Tanimoto.scaled().times(frozen)).into()),
     ]
+}
+
+pub fn rmse(predicted: &Array1<f64>, truth: ArrayView1<'_, f64>) -> f64 {
+    (predicted - &truth).pow2().mean().unwrap().sqrt()
+}
+
+/// The share of `truth` inside the intervals.
+pub fn coverage([low, high]: &[Array1<f64>; 2], truth: &Array1<f64>) -> f64 {
+    let inside = (0..truth.len()).filter(|&i| low[i] <= truth[i] && truth[i] <= high[i]);
+    inside.count() as f64 / truth.len() as f64
 }
 
 /// Asserts that two lists agree to `tolerance`, relative to entries larger than one.

@@ -97,8 +97,8 @@ impl Parameterized for SpectralMixture {
         let start = start::choose(self.components, sample);
         self.weights.initialize(Prior::Flat, || start.weights);
         self.means.set_units(start.resolution);
-        self.means.initialize(start.mean_prior, || start.means);
-        self.scales.initialize(start.scale_prior, || start.scales);
+        self.means.initialize(start.prior, || start.means);
+        self.scales.initialize(start.prior, || start.scales);
     }
 
     fn check(&self, inputs: ArrayView2<'_, f64>) -> Result<()> {

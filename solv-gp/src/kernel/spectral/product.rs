@@ -3,7 +3,6 @@
 //! It does not reduce to matrix products. Instead each row of `a` meets [`LANES`] rows of `b` at a
 //! time, and everything that the derivatives need of that meeting stays in the first-level cache.
 
-use std::array::from_fn;
 use std::f64::consts::{PI, TAU};
 
 use super::{SpectralMixture, split};
@@ -42,6 +41,7 @@ struct Side {
 /// What one meeting leaves for the derivatives.
 struct Meeting {
     lags: Vec<Lanes>,
+    envelopes: Vec<Lanes>,
     mixtures: Vec<Lanes>,
     /// Each term's envelope times the cosine, and times the sine, of its phase.
     waves: Vec<[Lanes; 2]>,
@@ -62,16 +62,23 @@ impl Prepared {
         let [a, b] = [(block.a, 1), (block.b, LANES)].map(|(rows, lanes)| {
             let groups = rows.nrows().div_ceil(lanes);
             let mut inputs = Scratch::zeros((groups, columns * lanes));
-            let [mut turns, mut sines, mut cosines] =
-                from_fn(|_| Scratch::zeros((groups, terms.len() * lanes)));
             for (i, row) in rows.outer_iter().enumerate() {
                 for (column, (value, origin)) in row.iter().zip(origin).enumerate() {
-                    let (slot, lane) = (i / lanes * columns + column, i % lanes);
-                    inputs[slot * lanes + lane] = value - origin;
-                    for (q, term) in terms[column * components..][..components].iter().enumerate() {
-                        turns[(slot * components + q) * lanes + lane] =
-                            (value - origin) * term.mean;
-                    }
+                    inputs[(i / lanes * columns + column) * lanes + i % lanes] = value - origin;
+                }
+            }
+            let shape = (groups, terms.len() * lanes);
+            let (mut turns, mut sines, mut cosines) =
+                (Scratch::zeros(shape), Scratch::zeros(shape), Scratch::zeros(shape));
+            let by_column = inputs.chunks_exact(lanes).zip(terms.chunks_exact(components).cycle());
+            for ((inputs, terms), turns) in
+                by_column.zip(turns.chunks_exact_mut(components * lanes))
+            {
+                for (q, term) in terms.iter().enumerate() {
+                    turns[q * lanes..]
+                        .iter_mut()
+                        .zip(inputs)
+                        .for_each(|(turns, x)| *turns = x * term.mean);
                 }
             }
             sin_cos_turns(&turns, &mut sines, &mut cosines);
@@ -83,31 +90,60 @@ impl Prepared {
     fn meeting(&self) -> Meeting {
         let columns = vec![[0.0; LANES]; self.terms.len() / self.components];
         let waves = vec![[[0.0; LANES]; 2]; self.terms.len()];
-        Meeting { lags: columns.clone(), mixtures: columns, waves }
+        let envelopes = vec![[0.0; LANES]; self.terms.len()];
+        Meeting { lags: columns.clone(), envelopes, mixtures: columns, waves }
     }
 
-    /// The correlations of one row of `a` with one group of `b`.
+    /// The correlations of one row of `a` with one group of `b`. Only derivatives need `WAVES`.
     #[inline(always)]
-    fn meet(&self, math: Math, row: usize, group: usize, meeting: &mut Meeting) -> Lanes {
-        let (a_inputs, b_inputs) = (self.a.inputs.row(row), lanes(self.b.inputs.row(group)));
-        let (a_sines, b_sines) = (self.a.sines.row(row), lanes(self.b.sines.row(group)));
-        let (a_cosines, b_cosines) = (self.a.cosines.row(row), lanes(self.b.cosines.row(group)));
+    fn meet<const WAVES: bool>(
+        &self,
+        math: Math,
+        row: usize,
+        group: usize,
+        meeting: &mut Meeting,
+    ) -> Lanes {
+        let Meeting { lags, envelopes, mixtures, waves } = meeting;
+        let inputs = self.a.inputs.row(row).iter().zip(lanes(self.b.inputs.row(group)));
+        let terms = self
+            .terms
+            .chunks_exact(self.components)
+            .zip(envelopes.chunks_exact_mut(self.components));
+        for ((lag, (&a, &b)), (terms, exponents)) in lags.iter_mut().zip(inputs).zip(terms) {
+            *lag = each(|l| a - b[l]);
+            let square = each(|l| lag[l] * lag[l]);
+            for (term, exponent) in terms.iter().zip(exponents) {
+                *exponent = each(|l| term.sharpness * square[l]);
+            }
+        }
+        // On their own in one long loop, the exponentials overlap in the processor's pipeline.
+        for envelope in envelopes.as_flattened_mut() {
+            *envelope = math.decay(*envelope);
+        }
+
+        let count = self.terms.len();
+        let (a_sines, b_sines) =
+            (&self.a.sines.row(row)[..count], &lanes(self.b.sines.row(group))[..count]);
+        let (a_cosines, b_cosines) =
+            (&self.a.cosines.row(row)[..count], &lanes(self.b.cosines.row(group))[..count]);
+        let (terms, envelopes, waves) = (&self.terms[..], &envelopes[..count], &mut waves[..count]);
         let mut product = [1.0; LANES];
-        for (column, (&a, &b)) in a_inputs.iter().zip(b_inputs).enumerate() {
-            let lag = each(|l| a - b[l]);
+        for (column, kept) in mixtures.iter_mut().enumerate() {
             let mut mixture = [0.0; LANES];
-            for t in column * self.components..(column + 1) * self.components {
-                let Term { share, sharpness, .. } = self.terms[t];
+            for t in column * self.components..count.min((column + 1) * self.components) {
                 let (sin_a, cos_a, sin_b, cos_b) =
                     (a_sines[t], a_cosines[t], b_sines[t], b_cosines[t]);
-                let envelope = math.decay_lanes(each(|l| sharpness * (lag[l] * lag[l])));
+                let (share, envelope) = (terms[t].share, envelopes[t]);
                 let cos = each(|l| envelope[l] * math.mul_add(cos_a, cos_b[l], sin_a * sin_b[l]));
-                let sin = each(|l| envelope[l] * math.mul_add(sin_a, cos_b[l], -cos_a * sin_b[l]));
                 mixture = each(|l| math.mul_add(share, cos[l], mixture[l]));
-                meeting.waves[t] = [cos, sin];
+                if WAVES {
+                    waves[t] = [
+                        cos,
+                        each(|l| envelope[l] * math.mul_add(sin_a, cos_b[l], -cos_a * sin_b[l])),
+                    ];
+                }
             }
-            (meeting.lags[column], meeting.mixtures[column]) = (lag, mixture);
-            product = times(product, mixture);
+            (*kept, product) = (mixture, times(product, mixture));
         }
         product
     }
@@ -140,8 +176,8 @@ pub fn add_block(kernel: &SpectralMixture, block: Block<'_>, scale: f64, out: &m
         #[inline(always)]
         |math| {
             for (group, span) in spans(0..width, LANES).enumerate() {
-                for row in 0..rows {
-                    let correlations = prepared.meet(math, row, group, &mut meeting);
+                for row in 0..if block.upper_only { span.end } else { rows } {
+                    let correlations = prepared.meet::<false>(math, row, group, &mut meeting);
                     let out = &mut out[row * width..][span.clone()];
                     math.add_scaled(out, scale * prepared.variance, &correlations);
                 }
@@ -169,10 +205,11 @@ pub fn add_gradient(
         #[inline(always)]
         |math| {
             for (group, span) in spans(0..width, LANES).enumerate() {
-                for row in 0..rows {
+                for row in 0..if block.upper_only { span.end } else { rows } {
                     let mut weight = [0.0; LANES];
                     weight[..span.len()].copy_from_slice(&weights[row * width..][span.clone()]);
-                    total += math.dot(&weight, &prepared.meet(math, row, group, &mut meeting));
+                    total +=
+                        math.dot(&weight, &prepared.meet::<true>(math, row, group, &mut meeting));
                     meeting.weigh_other_columns(weight, &mut others);
                     meeting.add_moments(math, &others, &mut moments);
                     let Some([by_a, by_b]) = &mut out.inputs else { continue };

@@ -23,8 +23,7 @@ pub struct Start {
     pub scales: Vec<f64>,
     /// For each column, the least change of frequency that the data would notice.
     pub resolution: Vec<f64>,
-    pub mean_prior: Prior,
-    pub scale_prior: Prior,
+    pub prior: Prior,
 }
 
 pub fn choose(components: usize, sample: Sample<'_>) -> Start {
@@ -37,8 +36,7 @@ pub fn choose(components: usize, sample: Sample<'_>) -> Start {
         means: vec![0.0; components * spreads.len()],
         scales: resolution.repeat(components),
         resolution,
-        mean_prior: Prior::NearStart { shared_sd: 1.0, own_sd: 3.0 },
-        scale_prior: Prior::NearStart { shared_sd: 2.0, own_sd: 1.0 },
+        prior: Prior::LOOSE,
     };
     let mut rng = Rng::with_seed(sample.seed);
     if let [column] = varying[..] {
@@ -51,9 +49,12 @@ pub fn choose(components: usize, sample: Sample<'_>) -> Start {
             // Lines start coherent across the whole record.
             start.scales[q * spreads.len() + column] *= 0.25;
         }
-        start.scale_prior = Prior::NearStart { shared_sd: 3.0, own_sd: 3.0 };
         return start;
     }
+    // Frequencies are point estimates, and with as many of them as rows, one wave can pass through
+    // every target. So the fewer the rows, the harder each value is held.
+    let values_per_row = (2 * components * varying.len()) as f64 / sample.targets.len() as f64;
+    start.prior = Prior::NearStart { sd: 2.0, pull: 2.0 * (1.0 + values_per_row) };
     for q in 0..components {
         // The components range from half to twice the typical scale.
         let octave = 2f64.powf(2.0 * (q as f64 + 0.5) / components as f64 - 1.0);
