@@ -77,6 +77,18 @@ impl Molecule {
             .collect()
     }
 
+    /// Each bond's two atoms, as indices into [`Self::atomic_numbers`].
+    pub fn bonds(&self) -> Vec<[usize; 2]> {
+        let graph = chematic_chem::add_hydrogens(&self.graph);
+        graph.bonds().map(|(_, bond)| [bond.atom1.0 as usize, bond.atom2.0 as usize]).collect()
+    }
+
+    /// Each atom's Gasteiger charge, in the order of [`Self::atomic_numbers`]. As in RDKit, they are
+    /// NaN if an element has no parameters.
+    pub fn partial_charges(&self) -> Vec<f64> {
+        chematic_chem::gasteiger_charges(&chematic_chem::add_hydrogens(&self.graph))
+    }
+
     /// The number of independent rings.
     pub fn ring_count(&self) -> usize {
         standardise::ring_count(&self.graph)

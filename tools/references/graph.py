@@ -8,7 +8,13 @@ import math
 
 import rdkit
 from rdkit import Chem
-from rdkit.Chem import Descriptors, rdDistGeom, rdFingerprintGenerator, rdForceFieldHelpers
+from rdkit.Chem import (
+    Descriptors,
+    rdDistGeom,
+    rdFingerprintGenerator,
+    rdForceFieldHelpers,
+    rdPartialCharges,
+)
 
 MOLECULES = r"""
 O CO S=C=S ClCCl CC#N CN(C)C=O CS(C)=O O=S1(=O)CCCC1 C[N+](=O)[O-] O=[N+]([O-])c1ccccc1 N#Cc1ccccc1
@@ -39,6 +45,7 @@ def case(smiles: str) -> dict[str, object]:
     kekule = Chem.Mol(molecule)
     Chem.Kekulize(kekule, clearAromaticFlags=True)
     embedded = conformer(molecule)
+    rdPartialCharges.ComputeGasteigerCharges(embedded)
     descriptors = Descriptors.CalcMolDescriptors(molecule).values()
     return {
         "smiles": canonical,
@@ -49,6 +56,8 @@ def case(smiles: str) -> dict[str, object]:
         ],
         "flat": Chem.MolToSmiles(molecule, isomericSmiles=False),
         "descriptors": [float(f"{v:.9g}") if math.isfinite(v) else None for v in descriptors],
+        "charges": [round(a.GetDoubleProp("_GasteigerCharge"), 8) for a in embedded.GetAtoms()],
+        "bonds": [(b.GetBeginAtomIdx(), b.GetEndAtomIdx()) for b in embedded.GetBonds()],
         "morgan": [counts(molecule, radius) for radius in (1, 2)],
         "matches": [len(molecule.GetSubstructMatches(Chem.MolFromSmarts(s))) for s in SMARTS],
         "drawing": Chem.MolToMolBlock(molecule),

@@ -21,6 +21,8 @@ pub struct Case {
     spellings: Vec<String>,
     flat: String,
     descriptors: Vec<Option<f64>>,
+    charges: Vec<f64>,
+    bonds: Vec<[usize; 2]>,
     morgan: [Vec<(usize, f64)>; 2],
     matches: Vec<usize>,
     drawing: String,
@@ -53,6 +55,18 @@ fn descriptors_match() {
             });
             assert!(agrees, "{name} of {}: {ours} against {theirs:?}", case.smiles);
         }
+    }
+}
+
+#[test]
+fn bonds_and_charges_match() {
+    let unordered = |bonds: &[[usize; 2]]| -> std::collections::BTreeSet<_> {
+        bonds.iter().map(|&[a, b]| (a.min(b), a.max(b))).collect()
+    };
+    for case in &RDKIT.cases {
+        let molecule = molecule(&case.spellings[2]);
+        assert_eq!(unordered(&molecule.bonds()), unordered(&case.bonds), "{molecule}");
+        approx::assert_abs_diff_eq!(molecule.partial_charges()[..], case.charges, epsilon = 1e-7);
     }
 }
 
