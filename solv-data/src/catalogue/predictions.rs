@@ -1,0 +1,117 @@
+//! The predictions that fill the gaps between measurements, and the table that stores them.
+
+use std::io::Write;
+
+use rayon::prelude::*;
+
+use super::Catalogue;
+use super::load::{KEY, Rows, split};
+use crate::table::{Cell, Format, Writer};
+use crate::{Error, Estimate, Origin, Predictor, Property, Result};
+
+/// The column that lists the properties predicted outside their model's domain.
+const EXTRAPOLATED: &str = "extrapolated";
+/// Molecules given to a predictor at a time, to bound its memory.
+const BATCH: usize = 2048;
+
+impl Catalogue {
+    /// Asks `predictor` about every compound that lacks one of `properties`, and fills the gaps.
+    ///
+    /// A compound that it cannot predict keeps its gaps, and its error is returned.
+    pub fn predict_missing(
+        &mut self,
+        properties: &[Property],
+        predictor: &dyn Predictor,
+    ) -> Vec<Error> {
+        let mut incomplete: Vec<_> = (self.compounds.iter_mut())
+            .filter(|compound| properties.iter().any(|&p| compound.profile.get(p).is_none()))
+            .collect();
+        let mut failures = Vec::new();
+        for batch in incomplete.chunks_mut(BATCH) {
+            let molecules: Result<Vec<_>> = batch.par_iter().map(|c| c.molecule()).collect();
+            let profiles = molecules.map_or_else(|e| vec![Err(e)], |all| predictor.predict(&all));
+            for (compound, profile) in batch.iter_mut().zip(profiles) {
+                match profile {
+                    Ok(mut profile) => {
+                        profile.extend(std::mem::take(&mut compound.profile));
+                        compound.profile = profile;
+                    }
+                    Err(error) => failures.push(error),
+                }
+            }
+        }
+        failures
+    }
+
+    /// The catalogue with its measurements and hazards alone.
+    pub fn without_predictions(mut self) -> Self {
+        for compound in &mut self.compounds {
+            let estimates = std::mem::take(&mut compound.profile).into_iter();
+            compound.profile = estimates.filter(|(_, estimate)| estimate.is_measured()).collect();
+        }
+        self
+    }
+
+    /// Writes the predictions of `properties` as this crate's `data/predictions.csv` holds them.
+    pub fn write_predictions(
+        &self,
+        properties: &[Property],
+        target: impl Write,
+    ) -> std::io::Result<()> {
+        let columns = properties.iter().flat_map(|p| [p.to_string(), format!("{p}_sd")]);
+        let headings = [KEY.into()].into_iter().chain(columns).chain([EXTRAPOLATED.into()]);
+        let mut table = Writer::new(target, Format::Csv, headings.collect())?;
+        for compound in &self.compounds {
+            let predicted = |p: Property| compound.profile.get(p).filter(|e| !e.is_measured());
+            let mut cells = vec![Cell::from(&compound.key)];
+            for &property in properties {
+                cells.extend(match predicted(property) {
+                    Some(estimate) => [estimate.value, estimate.sd].map(|x| stored(property, x)),
+                    None => [Cell::Empty, Cell::Empty],
+                });
+            }
+            let outside = |&&p: &&Property| predicted(p).is_some_and(Estimate::is_extrapolated);
+            let outside: Vec<_> = properties.iter().filter(outside).map(|p| p.id()).collect();
+            cells.push(outside.join("|").into());
+            table.row(cells)?;
+        }
+        table.finish().map(drop)
+    }
+}
+
+/// Rounds to about a thousandth of a measurement's uncertainty, which keeps the table small.
+fn stored(property: Property, value: f64) -> Cell {
+    let decimals = (3.0 - property.measurement_sd(1.0).log10().ceil()).max(0.0);
+    let scale = 10f64.powf(decimals);
+    Cell::Number((value * scale).round() / scale, decimals as usize)
+}
+
+pub(super) fn read(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
+    let mut columns = Vec::new();
+    for (column, heading) in rows.table.headings().enumerate() {
+        if let Ok(property) = heading.parse::<Property>() {
+            let sd = rows.table.column(&format!("{property}_sd"))?;
+            columns.push((property, rows.numbers(column)?, rows.numbers(sd)?));
+        }
+    }
+    let extrapolated = rows.table.column(EXTRAPOLATED)?;
+    rows.for_each(catalogue, |compound, row, index| {
+        for (property, values, sds) in &columns {
+            if let Some((value, sd)) = values[index].zip(sds[index]) {
+                let in_domain = split(row.cell(extrapolated)).all(|id| id != property.id());
+                let origin = Origin::Predicted { in_domain };
+                compound.profile.insert(*property, Estimate { value, sd, origin });
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn read_scores(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
+    let property = rows.table.column("property")?;
+    for (row, score) in rows.rows.iter().zip(rows.numbers(rows.table.column("r2")?)?) {
+        let property = row.cell(property).parse()?;
+        catalogue.r_squared.extend(score.map(|score| (property, score)));
+    }
+    Ok(())
+}
