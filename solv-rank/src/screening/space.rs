@@ -1,0 +1,88 @@
+//! From compounds to the arrays that metrics work on.
+
+use std::str::FromStr;
+
+use ndarray::Array2;
+use solv_data::{Catalogue, Compound, Property};
+
+use super::Weights;
+use crate::{Error, Euclidean, KullbackLeibler, Mahalanobis, Metric, Profiles, Result};
+
+/// Which of the built-in metrics to rank by.
+///
+/// It parses from `euclidean`, `mahalanobis`, `kl` or `hansen`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Measure {
+    /// [`Euclidean`], with each parameter [scaled](Profiles::scales) over the catalogue.
+    #[default]
+    Euclidean,
+    /// [`Mahalanobis`].
+    Mahalanobis,
+    /// [`KullbackLeibler`].
+    KullbackLeibler,
+    /// [Hansen's Ra](Euclidean::hansen), which takes no weights.
+    Hansen,
+}
+
+impl FromStr for Measure {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_lowercase().as_str() {
+            "euclidean" => Ok(Self::Euclidean),
+            "mahalanobis" => Ok(Self::Mahalanobis),
+            "kl" | "kullback-leibler" => Ok(Self::KullbackLeibler),
+            "hansen" | "ra" => Ok(Self::Hansen),
+            _ => Err(Error::Setting(format!(
+                "`{text}` is not a metric; choose euclidean, mahalanobis, kl or hansen"
+            ))),
+        }
+    }
+}
+
+/// The properties that count, and the metric over them.
+pub(super) struct Space {
+    pub properties: Vec<Property>,
+    pub metric: Box<dyn Metric>,
+}
+
+impl Space {
+    pub(super) fn new(measure: Measure, weights: &Weights, catalogue: &Catalogue) -> Result<Self> {
+        if measure == Measure::Hansen && *weights != Weights::default() {
+            return Err(Error::Setting("Hansen's Ra has fixed weights; use euclidean".into()));
+        }
+        let weights =
+            if measure == Measure::Hansen { &Weights::OrganicPhotovoltaics } else { weights };
+        let (properties, weights): (Vec<_>, Vec<_>) =
+            weights.resolve(catalogue)?.into_iter().unzip();
+        let metric: Box<dyn Metric> = match measure {
+            Measure::Euclidean => {
+                let complete = |compound: &&Compound| missing(&properties, compound).is_none();
+                let all: Vec<_> = catalogue.compounds().iter().filter(complete).collect();
+                Box::new(Euclidean::new(&weights, &profiles(&properties, &all)?.scales())?)
+            }
+            Measure::Mahalanobis => Box::new(Mahalanobis::new(&weights)?),
+            Measure::KullbackLeibler => Box::new(KullbackLeibler::new(&weights)?),
+            Measure::Hansen => Box::new(Euclidean::hansen()),
+        };
+        Ok(Self { properties, metric })
+    }
+}
+
+/// The first of `properties` of which `compound` has no value.
+pub(super) fn missing(properties: &[Property], compound: &Compound) -> Option<Property> {
+    properties.iter().copied().find(|&property| compound.profile().get(property).is_none())
+}
+
+pub(super) fn profiles(properties: &[Property], compounds: &[&Compound]) -> Result<Profiles> {
+    let mut means = Array2::zeros((compounds.len(), properties.len()));
+    let mut sds = means.clone();
+    for (row, compound) in compounds.iter().enumerate() {
+        for (column, &property) in properties.iter().enumerate() {
+            let estimate = (compound.profile().get(property))
+                .ok_or_else(|| Error::Missing { compound: compound.name().into(), property })?;
+            (means[[row, column]], sds[[row, column]]) = (estimate.value, estimate.sd);
+        }
+    }
+    Profiles::new(means.view(), sds.view())
+}

@@ -1,0 +1,15 @@
+//! solv-rank through its public API.
+
+mod metrics;
+mod screen;
+mod search;
+
+use std::sync::LazyLock;
+
+use solv_data::{Catalogue, Compound};
+
+static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(Catalogue::bundled);
+
+fn compound(query: &str) -> &'static Compound {
+    CATALOGUE.compound(query).unwrap_or_else(|error| panic!("{error}"))
+}
