@@ -1,0 +1,163 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+use solv_data::table::Cell;
+use solv_data::{Compound, Estimate, Found, Origin, Profile, Property};
+use solv_pipeline::{Model, Target, default_featurizer};
+
+use super::show;
+use crate::context::{Context, has_all, modelled_properties};
+use crate::input::{InputArgs, Resolved};
+use crate::output::OutputArgs;
+
+/// Give molecules' properties, measured or predicted, with standard deviations
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: InputArgs,
+    /// A model from `solv train` [default: the bundled one]
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    /// Give the model's prediction even where there is a measurement
+    #[arg(long)]
+    no_measured: bool,
+}
+
+#[derive(Serialize)]
+struct Prediction<'a> {
+    input: &'a str,
+    smiles: &'a str,
+    name: Option<&'a str>,
+    #[serde(serialize_with = "as_map")]
+    properties: Vec<(&'a str, Estimate)>,
+}
+
+fn as_map<S: Serializer>(pairs: &[(&str, Estimate)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(id, estimate)| (id, estimate)))
+}
+
+impl Arguments {
+    pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
+        let own =
+            self.model.as_ref().map(|path| Model::load(path, default_featurizer())).transpose()?;
+        let bundled = modelled_properties();
+        let targets: Vec<Target> = match &own {
+            Some(model) => model.targets().cloned().collect(),
+            None => bundled.iter().map(|&property| property.into()).collect(),
+        };
+        let catalogue = context.catalogue()?;
+        let batches = self.input.batches(&catalogue)?;
+        let layout = Layout { targets: &targets, is_long: output.is_for_reading() };
+        let mut records = output.records(&layout.headings())?;
+        // The catalogue holds the bundled model's predictions, which spares loading it.
+        let is_stored = |found: &Found| {
+            own.is_none()
+                && !self.no_measured
+                && found.compound.is_some_and(|c| has_all(c, &bundled))
+        };
+        for batch in batches {
+            let found = batch.iter().filter_map(|row| row.found.as_ref().ok());
+            let new: Vec<_> = found.filter(|f| !is_stored(f)).map(|f| f.molecule.clone()).collect();
+            let mut fresh = match &own {
+                _ if new.is_empty() => Vec::new(),
+                Some(model) => model.estimate(&new),
+                None => context.model()?.estimate(&new),
+            }
+            .into_iter();
+            for Resolved { entry, found } in &batch {
+                let prediction = found.as_ref().map_err(Clone::clone).and_then(|found| {
+                    let predicted = if is_stored(found) { None } else { fresh.next() };
+                    let predicted = predicted.transpose().map_err(|error| entry.locate(error))?;
+                    let known = found.compound.filter(|_| !self.no_measured);
+                    Ok(Prediction {
+                        input: entry.input(),
+                        smiles: found.molecule.smiles(),
+                        name: found.compound.map(Compound::name),
+                        properties: combine(&targets, predicted, known),
+                    })
+                });
+                match prediction {
+                    Ok(prediction) => records.write(&prediction, || layout.rows(&prediction))?,
+                    Err(error) => {
+                        context.report_bad_row(&error);
+                        let (input, error) = (entry.input(), error.to_string());
+                        let json = json!({ "input": input, "error": error });
+                        records.write(&json, || layout.failure(input, &error))?;
+                    }
+                }
+            }
+        }
+        records.finish()
+    }
+}
+
+/// Each target's measurement if `known` has one, or else its prediction, fresh or stored.
+fn combine<'a>(
+    targets: &'a [Target],
+    fresh: Option<Vec<Estimate>>,
+    known: Option<&Compound>,
+) -> Vec<(&'a str, Estimate)> {
+    let properties: Vec<_> = targets.iter().map(Target::property).collect();
+    let predicted = || properties.iter().zip(fresh.iter().flatten());
+    let mut profile: Profile = predicted().filter_map(|(&p, e)| Some((p?, e.clone()))).collect();
+    let known = known.into_iter().flat_map(|compound| compound.profile().iter());
+    profile.extend(
+        known.filter(|(_, e)| fresh.is_none() || e.is_measured()).map(|(p, e)| (p, e.clone())),
+    );
+    let best = |(index, target): (usize, &'a Target)| {
+        let estimate =
+            properties[index].map_or(fresh.as_ref().and_then(|f| f.get(index)), |p| profile.get(p));
+        Some((target.id.as_str(), estimate?.clone()))
+    };
+    targets.iter().enumerate().filter_map(best).collect()
+}
+
+/// A row for each property suits a reader, and a row for each molecule a spreadsheet.
+struct Layout<'a> {
+    targets: &'a [Target],
+    is_long: bool,
+}
+
+impl Layout<'_> {
+    fn headings(&self) -> Vec<String> {
+        if self.is_long {
+            return ["molecule", "property", "value", "sd", "origin", "unit", "source"]
+                .map(String::from)
+                .into();
+        }
+        let estimates = self.targets.iter().flat_map(|target| show::estimate_headings(&target.id));
+        ["input", "smiles", "name"]
+            .map(String::from)
+            .into_iter()
+            .chain(estimates)
+            .chain(["error".into()])
+            .collect()
+    }
+
+    fn rows(&self, Prediction { input, smiles, name, properties }: &Prediction) -> Vec<Vec<Cell>> {
+        if !self.is_long {
+            let estimates =
+                properties.iter().flat_map(|(_, estimate)| show::estimate_cells(Some(estimate)));
+            let identity = [*input, smiles, name.unwrap_or_default()].map(Cell::from);
+            return vec![identity.into_iter().chain(estimates).chain([Cell::Empty]).collect()];
+        }
+        let row = |(index, (id, estimate)): (usize, &(&str, Estimate))| {
+            let molecule = if index == 0 { name.unwrap_or(smiles) } else { "" };
+            let unit = id.parse().map_or("", Property::unit);
+            let source =
+                if let Origin::Measured { source, .. } = &estimate.origin { source } else { "" };
+            let [value, sd, origin] = show::estimate_cells(Some(estimate));
+            vec![molecule.into(), (*id).into(), value, sd, origin, unit.into(), source.into()]
+        };
+        properties.iter().enumerate().map(row).collect()
+    }
+
+    fn failure(&self, input: &str, error: &str) -> Vec<Vec<Cell>> {
+        let gap = vec![Cell::Empty; self.headings().len() - 2];
+        vec![[vec![input.into()], gap, vec![error.into()]].concat()]
+    }
+}

@@ -1,0 +1,82 @@
+//! What the commands share, loaded only when one asks for it.
+
+use std::cell::{Cell, OnceCell};
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use solv_data::{Catalogue, Compound, Found, Property};
+use solv_pipeline::Model;
+
+use crate::progress::say;
+
+/// Bad rows repeated on standard error, beyond which they would only bury other messages.
+const MAX_REPORTED: usize = 20;
+
+pub struct Context {
+    folders: Vec<PathBuf>,
+    model: OnceCell<Model>,
+    bad_rows: Cell<usize>,
+}
+
+impl Context {
+    pub fn new(folders: Vec<PathBuf>) -> Self {
+        Self { folders, model: OnceCell::new(), bad_rows: Cell::new(0) }
+    }
+
+    /// The bundled catalogue with the `--data` folders.
+    pub fn catalogue(&self) -> Result<Catalogue> {
+        Ok(self.folders.iter().try_fold(Catalogue::bundled(), Catalogue::with_folder)?)
+    }
+
+    /// The same, with predictions for the compounds that the folders add.
+    pub fn complete_catalogue(&self) -> Result<Catalogue> {
+        let mut catalogue = self.catalogue()?;
+        let properties = modelled_properties();
+        if !catalogue.compounds().iter().all(|compound| has_all(compound, &properties)) {
+            for error in catalogue.predict_missing(&properties, self.model()?) {
+                self.report_bad_row(&error);
+            }
+        }
+        Ok(catalogue)
+    }
+
+    /// The bundled model.
+    pub fn model(&self) -> Result<&Model> {
+        if let Some(model) = self.model.get() {
+            return Ok(model);
+        }
+        let model = Model::bundled()?;
+        Ok(self.model.get_or_init(|| model))
+    }
+
+    /// What is known or can be predicted of a molecule.
+    pub fn describe(&self, catalogue: &Catalogue, found: &Found) -> Result<Compound> {
+        match found.compound {
+            Some(compound) => Ok(compound.clone()),
+            None => Ok(catalogue.describe(&found.molecule, self.model()?)?),
+        }
+    }
+
+    /// Says what was wrong with a row, and makes the exit status 1.
+    pub fn report_bad_row(&self, error: &impl Display) {
+        match self.bad_rows.replace(self.bad_rows.get() + 1) {
+            ..MAX_REPORTED => say(format_args!("error: {error}")),
+            MAX_REPORTED => say("error: more rows failed"),
+            _ => {}
+        }
+    }
+
+    pub fn has_bad_rows(&self) -> bool {
+        self.bad_rows.get() > 0
+    }
+}
+
+/// What the bundled model predicts.
+pub fn modelled_properties() -> Vec<Property> {
+    [&Property::SOLVENT_PARAMETERS[..], &Property::TEMPERATURES].concat()
+}
+
+pub fn has_all(compound: &Compound, properties: &[Property]) -> bool {
+    properties.iter().all(|&property| compound.profile().get(property).is_some())
+}

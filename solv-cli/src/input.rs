@@ -1,0 +1,96 @@
+//! Molecules from the command line, a file or standard input.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::Args;
+use rayon::prelude::*;
+use solv_data::{Catalogue, Entry, Found, Labelled, MoleculeFile};
+use solv_pipeline::{Dataset, Target};
+
+use crate::context::Context;
+use crate::progress::{Bar, say};
+
+/// Rows in memory at a time.
+const BATCH: usize = 512;
+
+#[derive(Args)]
+pub struct InputArgs {
+    /// Names, abbreviations, CAS numbers or SMILES
+    #[arg(value_name = "MOLECULE", required_unless_present = "input")]
+    molecules: Vec<String>,
+    /// A CSV, TSV, xlsx, .smi, SDF or XYZ file of molecules, or - for standard input
+    #[arg(long, short, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// The column that holds the molecules [default: SMILES, CAS, Name or the like]
+    #[arg(long, value_name = "COLUMN", requires = "input")]
+    column: Option<String>,
+}
+
+/// One row of input and the molecule that it stands for.
+pub struct Resolved<'a> {
+    pub entry: Entry,
+    pub found: solv_data::Result<Found<'a>>,
+}
+
+impl InputArgs {
+    /// Streams the molecules in batches, behind a progress bar.
+    pub fn batches<'a>(
+        &self,
+        catalogue: &'a Catalogue,
+    ) -> Result<impl Iterator<Item = Vec<Resolved<'a>>> + use<'a>> {
+        let typed: Vec<_> = self.molecules.iter().map(|query| Entry::from_query(query)).collect();
+        let mut file =
+            self.input.as_ref().map(|path| open(path, self.column.as_deref())).transpose()?;
+        let first = file.as_mut().and_then(Iterator::next);
+        if typed.is_empty() && first.is_none() {
+            bail!("the input holds no molecules");
+        }
+        let mut entries = typed.into_iter().chain(first).chain(file.into_iter().flatten());
+        let (bar, mut done) = (Bar::new(), 0);
+        Ok(std::iter::from_fn(move || {
+            bar.count("molecules", done);
+            let batch: Vec<_> = entries.by_ref().take(BATCH).collect();
+            done += batch.len();
+            let resolved = batch.into_par_iter().map(|entry| resolve(entry, catalogue));
+            Some(resolved.collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
+        }))
+    }
+}
+
+/// Resolves an entry, saying so if an abbreviation may have been taken for SMILES.
+pub fn resolve(entry: Entry, catalogue: &Catalogue) -> Resolved<'_> {
+    let found = entry.resolve(catalogue);
+    if let Ok(Found { is_doubtful: true, compound: Some(compound), .. }) = &found {
+        say(format_args!("note: `{}` is read as SMILES: {}", entry.input(), compound.name()));
+    }
+    Resolved { entry, found }
+}
+
+/// The labelled rows of a file, and the number left out. Bad rows are reported.
+pub fn dataset(
+    context: &Context,
+    catalogue: &Catalogue,
+    path: &Path,
+    column: Option<&str>,
+    target: &str,
+) -> Result<(Dataset, usize)> {
+    let Labelled { rows, blank, errors, doubtful } =
+        open(path, column)?.labelled(target, catalogue)?;
+    errors.iter().for_each(|error| context.report_bad_row(error));
+    for (text, name) in doubtful {
+        say(format_args!("note: `{text}` is read as SMILES: {name}"));
+    }
+    if blank > 0 {
+        say(format_args!("note: {blank} rows have no value of `{target}`"));
+    }
+    Ok((Dataset::new(Target::new(target), rows)?, blank + errors.len()))
+}
+
+fn open(path: &Path, column: Option<&str>) -> solv_data::Result<MoleculeFile> {
+    if path == Path::new("-") {
+        MoleculeFile::from_reader("standard input", std::io::stdin(), column)
+    } else {
+        MoleculeFile::open(path, column)
+    }
+}

@@ -1,0 +1,76 @@
+//! The `solv` command: a thin caller of the library crates.
+
+mod commands;
+mod context;
+mod input;
+mod output;
+mod progress;
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::context::Context;
+use crate::output::OutputArgs;
+
+/// Predict solvent parameters with their uncertainty, and rank safer substitutes.
+///
+/// A molecule is a name, an abbreviation, a CAS number or a SMILES string.
+#[derive(Parser)]
+#[command(name = "solv", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// A folder of more compounds, measurements or hazards; may be repeated
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    data: Vec<PathBuf>,
+    /// The number of threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
+    threads: Option<NonZeroU16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Substitute(commands::substitute::Arguments),
+    Screen(commands::screen::Arguments),
+    Predict(commands::predict::Arguments),
+    Train(commands::train::Arguments),
+    Evaluate(commands::evaluate::Arguments),
+    Retrain(commands::retrain::Arguments),
+    /// Show where the bundled data comes from, and on what terms
+    Credits,
+}
+
+fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
+    if let Some(threads) = arguments.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
+    }
+    let output = arguments.output;
+    match arguments.command {
+        Command::Substitute(command) => command.run(context, &output),
+        Command::Screen(command) => command.run(context, &output),
+        Command::Predict(command) => command.run(context, &output),
+        Command::Train(command) => command.run(context, &output),
+        Command::Evaluate(command) => command.run(context, &output),
+        Command::Retrain(command) => command.run(context, &output),
+        Command::Credits => output.text(solv_data::CREDITS),
+    }
+}
+
+fn main() -> ExitCode {
+    let mut arguments = Arguments::parse();
+    let context = Context::new(std::mem::take(&mut arguments.data));
+    match run(arguments, &context) {
+        Ok(()) if context.has_bad_rows() => ExitCode::FAILURE,
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            progress::say(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,49 @@
+use crate::{solv, solv_reading};
+
+/// Alkanes and alcohols, with ten times their carbon count plus a half as the value.
+fn table() -> String {
+    let chains = (2..14).filter(|&carbons| carbons != 7).flat_map(|n| [(n, ""), (n, "O")]);
+    let rows = chains.map(|(carbons, end)| format!("{}{end};{carbons}0,5\n", "C".repeat(carbons)));
+    format!("My data\n\nSMILES;Size\n{}CCN;\n", rows.collect::<String>())
+}
+
+#[test]
+fn a_trained_model_predicts_its_own_column() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("size.solv");
+    let model = path.to_str().unwrap();
+    let run = solv_reading(
+        &["train", "-i", "-", "--target", "Size", "-o", model, "-f", "json"],
+        &table(),
+    );
+    let summary = run.json();
+    assert_eq!((run.status, &summary["n"], &summary["skipped"]), (Some(0), &22.into(), &1.into()));
+    assert!(summary["cross_validation"]["r2"].as_f64().unwrap() > 0.95);
+
+    let json = solv(&["predict", "heptane", "--model", model, "-f", "json"]).json();
+    assert!((json[0]["properties"]["Size"]["value"].as_f64().unwrap() - 70.5).abs() < 3.0);
+}
+
+#[test]
+fn training_never_overwrites_its_data() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, table()).unwrap();
+    let path = file.path().to_str().unwrap();
+    assert_eq!(solv(&["train", "-i", path, "--target", "size", "-o", path]).status, Some(1));
+    assert_eq!(std::fs::read_to_string(path).unwrap(), table());
+}
+
+#[test]
+fn evaluate_scores_a_property_or_a_table() {
+    let own =
+        solv_reading(&["evaluate", "-i", "-", "--target", "size", "-f", "json"], &table()).json();
+    let bundled = solv(&["evaluate", "--property", "donor_number", "-f", "json"]).json();
+    for (scores, n) in [(&own["size"], 22), (&bundled["donor_number"], 58)] {
+        assert_eq!(scores["n"], n);
+        for key in ["rmse", "rrmse", "r2", "coverage_68", "coverage_95"] {
+            assert!(scores[key].is_f64(), "{key}");
+        }
+    }
+    let missing = solv_reading(&["evaluate", "-i", "-", "--target", "yield"], &table());
+    assert!(missing.stderr.contains("no column `yield`, only `SMILES`, `Size`"));
+}
