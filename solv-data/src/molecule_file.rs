@@ -140,7 +140,7 @@ impl MoleculeFile {
             let rows: Vec<_> = table.filter_map(keep).collect();
             let entries =
                 rows.iter().map(|row| Entry::at(&self.file, row.number, query(row, columns)));
-            (entries.collect(), table.numbers(&rows, target))
+            (entries.collect(), table.numbers(&rows, target).collect())
         } else {
             let entries: Vec<_> = self.by_ref().collect();
             let fields: Vec<_> = entries.iter().map(|entry| entry.field(target)).collect();
@@ -152,7 +152,7 @@ impl MoleculeFile {
             }
             let cells: Vec<_> =
                 fields.iter().map(|field| field.as_deref().unwrap_or("").trim()).collect();
-            let values = table::parse_column(&cells, false).into_iter().zip(&entries);
+            let values = table::parse_column(cells, false).zip(&entries);
             let values = values.map(|(value, entry)| value.map_err(|e| entry.locate(e))).collect();
             (entries, values)
         };

@@ -1,5 +1,7 @@
 //! Distances between two profiles.
 
+use multiversion::multiversion;
+
 use crate::error::{Allowed, check_shape};
 use crate::{Error, Result, Value};
 
@@ -29,9 +31,21 @@ pub trait Metric: Send + Sync {
         sds: &[f64],
         sums: &mut [f64],
     ) {
-        for ((sum, &mean), &sd) in sums.iter_mut().zip(means).zip(sds) {
-            *sum += self.term(parameter, reference, Value { mean, sd });
-        }
+        add_terms(self, parameter, reference, means, sds, sums);
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn add_terms<M: Metric + ?Sized>(
+    metric: &M,
+    parameter: usize,
+    reference: Value,
+    means: &[f64],
+    sds: &[f64],
+    sums: &mut [f64],
+) {
+    for ((sum, &mean), &sd) in sums.iter_mut().zip(means).zip(sds) {
+        *sum += metric.term(parameter, reference, Value { mean, sd });
     }
 }
 
@@ -66,6 +80,7 @@ impl Metric for Euclidean {
         self.factors.len()
     }
 
+    #[inline]
     fn term(&self, parameter: usize, reference: Value, candidate: Value) -> f64 {
         self.factors[parameter] * (candidate.mean - reference.mean).powi(2)
     }
@@ -91,6 +106,7 @@ impl Metric for Mahalanobis {
         self.factors.len()
     }
 
+    #[inline]
     fn term(&self, parameter: usize, reference: Value, candidate: Value) -> f64 {
         let variance = reference.sd.powi(2) + candidate.sd.powi(2);
         self.factors[parameter] * (candidate.mean - reference.mean).powi(2) / variance
@@ -118,6 +134,7 @@ impl Metric for KullbackLeibler {
         self.factors.len()
     }
 
+    #[inline]
     fn term(&self, parameter: usize, reference: Value, candidate: Value) -> f64 {
         let shift = (candidate.mean - reference.mean) / reference.sd;
         let ratio = candidate.sd / reference.sd;

@@ -1,5 +1,8 @@
 //! The closest of many profiles.
 
+use std::ops::Range;
+
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::error::check_shape;
@@ -7,6 +10,10 @@ use crate::{Error, Metric, Profiles, Result, Value};
 
 /// Candidates whose sums stay in the first-level cache while every parameter is added.
 const BLOCK: usize = 1024;
+/// Candidates ruled out by one comparison of vectors.
+const GROUP: usize = 8;
+/// Candidates of a block that cost less one by one than another whole column does.
+const FEW: usize = 16;
 /// Fewer candidates than this are done sooner than another thread wakes.
 const PER_TASK: usize = 64 * BLOCK;
 
@@ -54,22 +61,12 @@ pub fn nearest(
 ) -> Result<Vec<Neighbour>> {
     check(metric, references, candidates.dimension())?;
     let scan = |task: usize| {
-        let (mut best, mut sums) = (Best::new(top), [0.0; BLOCK]);
+        let mut scan = Scan { metric, references, candidates, best: Best::new(top) };
         let end = candidates.len().min((task + 1) * PER_TASK);
         for start in (task * PER_TASK..end).step_by(BLOCK) {
-            let block = start..end.min(start + BLOCK);
-            let sums = &mut sums[..block.len()];
-            sums.fill(0.0);
-            for parameter in 0..metric.dimension() {
-                let (means, sds) = candidates.column(parameter);
-                let (means, sds) = (&means[block.clone()], &sds[block.clone()]);
-                for reference in references.values(parameter) {
-                    metric.accumulate(parameter, reference, means, sds, sums);
-                }
-            }
-            best.offer(start, sums);
+            scan.block(start..end.min(start + BLOCK));
         }
-        best.kept
+        scan.best.kept
     };
     let tasks = candidates.len().div_ceil(PER_TASK);
     let kept =
@@ -117,7 +114,57 @@ fn check(metric: &dyn Metric, references: &Profiles, candidate_dimension: usize)
     if references.is_empty() { Err(Error::NoReference) } else { Ok(()) }
 }
 
-/// The smallest sums seen so far. Most offers cost one comparison.
+struct Scan<'a> {
+    metric: &'a dyn Metric,
+    references: &'a Profiles,
+    candidates: &'a Profiles,
+    best: Best,
+}
+
+impl Scan<'_> {
+    /// Terms are never negative, so a candidate is out once its partial sum is over the bar. When
+    /// few are left, finishing them one by one spares reading the other columns from memory.
+    fn block(&mut self, block: Range<usize>) {
+        let dimension = self.metric.dimension();
+        let sums = &mut [0.0; BLOCK][..block.len()];
+        let mut done = 0;
+        // The first third of the parameters rules out too few to be worth counting.
+        while done < dimension && (3 * done <= dimension || count_within(sums, self.best.bar) > FEW)
+        {
+            self.add(done, block.clone(), sums);
+            done += 1;
+        }
+        for (start, sums) in block.step_by(GROUP).zip(sums.chunks_mut(GROUP)) {
+            if sums.iter().fold(true, |is_out, &sum| is_out & (sum > self.best.bar)) {
+                continue;
+            }
+            for (index, sum) in (start..).zip(sums) {
+                for parameter in done..dimension {
+                    if *sum > self.best.bar {
+                        break;
+                    }
+                    self.add(parameter, index..index + 1, std::slice::from_mut(sum));
+                }
+                self.best.offer(*sum, index);
+            }
+        }
+    }
+
+    fn add(&self, parameter: usize, rows: Range<usize>, sums: &mut [f64]) {
+        let (means, sds) = self.candidates.column(parameter);
+        let (means, sds) = (&means[rows.clone()], &sds[rows]);
+        for reference in self.references.values(parameter) {
+            self.metric.accumulate(parameter, reference, means, sds, sums);
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn count_within(sums: &[f64], bar: f64) -> usize {
+    sums.iter().filter(|&&sum| sum <= bar).count()
+}
+
+/// The smallest sums seen so far.
 struct Best {
     top: usize,
     kept: Vec<(f64, usize)>,
@@ -130,14 +177,12 @@ impl Best {
         Self { top, kept: Vec::new(), bar: f64::INFINITY }
     }
 
-    fn offer(&mut self, start: usize, sums: &[f64]) {
-        for (index, &sum) in (start..).zip(sums) {
-            if sum <= self.bar {
-                self.kept.push((sum, index));
-                if self.kept.len() / 2 > self.top {
-                    self.bar = self.kept.select_nth_unstable_by(self.top, closer).1.0;
-                    self.kept.truncate(self.top);
-                }
+    fn offer(&mut self, sum: f64, index: usize) {
+        if sum <= self.bar {
+            self.kept.push((sum, index));
+            if self.kept.len() / 2 > self.top {
+                self.bar = self.kept.select_nth_unstable_by(self.top, closer).1.0;
+                self.kept.truncate(self.top);
             }
         }
     }

@@ -61,7 +61,8 @@ struct Line<'a> {
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        let catalogue = context.complete_catalogue()?;
+        // Freeing its many small parts just before the exit would add a tenth to the run time.
+        let catalogue = std::mem::ManuallyDrop::new(context.complete_catalogue()?);
         let describe = |query: &String| {
             context.describe(&catalogue, &resolve(Entry::from_query(query), &catalogue).found?)
         };

@@ -1,6 +1,6 @@
 //! Reading the catalogue's tables, bundled or from a folder.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ impl Rows {
     }
 
     pub(super) fn numbers(&self, column: usize) -> Result<Vec<Option<f64>>> {
-        self.table.numbers(&self.rows, column).into_iter().collect()
+        self.table.numbers(&self.rows, column).collect()
     }
 
     /// Calls `read` with each row, its index, and the compound that it is about.
@@ -188,7 +188,7 @@ fn measurements(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
     let temperatures = rows.table.optional_column("temperature_k")?;
     let temperatures = temperatures.map(|column| rows.numbers(column)).transpose()?;
     let mut sources = HashMap::<String, Arc<str>>::new();
-    let mut seen = HashMap::with_capacity(values.len());
+    let mut seen = BTreeMap::new();
     rows.for_each(catalogue, |compound, row, index| {
         let property: Property = row.cell(property).parse()?;
         let Some(value) = values[index] else { return Ok(()) };

@@ -69,6 +69,12 @@ fn normalised(name: &str) -> String {
         if !plain.is_empty() && !plain.ends_with([',', '-']) {
             plain.push(' ');
         }
+        if word.is_ascii() {
+            let start = plain.len();
+            plain.push_str(word);
+            plain[start..].make_ascii_lowercase();
+            continue;
+        }
         for character in word.chars().flat_map(char::to_lowercase) {
             match (character, greek::name_of(character)) {
                 (_, Some(letter)) => plain.push_str(letter),

@@ -81,6 +81,9 @@ impl<R: Read> Read for UnixLines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         loop {
             let (length, mut kept) = (self.source.read(buffer)?, 0);
+            if !self.after_return && !buffer[..length].contains(&b'\r') {
+                return Ok(length);
+            }
             for index in 0..length {
                 let byte = buffer[index];
                 if !(std::mem::replace(&mut self.after_return, byte == b'\r') && byte == b'\n') {

@@ -8,11 +8,20 @@ const MISSING: [&str; 9] = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan", "
 ///
 /// `1,234` is read as the rest of the column suggests, or with a decimal comma if
 /// `expect_commas`. Failing that, it is an error rather than a guess.
-pub(crate) fn parse_column(cells: &[&str], expect_commas: bool) -> Vec<Result<Option<f64>>> {
+pub(crate) fn parse_column(
+    cells: Vec<&str>,
+    expect_commas: bool,
+) -> impl Iterator<Item = Result<Option<f64>>> {
     let is_decimal = |mark| cells.iter().any(|cell| decimal_mark(cell) == Mark::Decimal(mark));
-    let commas = is_decimal(',') || (expect_commas && !is_decimal('.'));
-    let points = is_decimal('.') || !is_decimal(',');
-    let parse = |cell: &&str| {
+    let has_commas = cells.iter().any(|cell| cell.as_bytes().contains(&b',')) && is_decimal(',');
+    let has_points = is_decimal('.');
+    let (commas, points) =
+        (has_commas || (expect_commas && !has_points), has_points || !has_commas);
+    let parse = move |cell: &str| {
+        if let Some(number) = cell.parse().ok().filter(|number: &f64| points && number.is_finite())
+        {
+            return Ok(Some(number));
+        }
         if MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell)) {
             return Ok(None);
         }
@@ -22,13 +31,13 @@ pub(crate) fn parse_column(cells: &[&str], expect_commas: bool) -> Vec<Result<Op
             Mark::Either('.') if points => '.',
             Mark::Either(mark) => {
                 let reason = format!("`{mark}` may mark decimals or thousands; write it plainly");
-                return Err(Error::Ambiguous { query: (*cell).into(), reason });
+                return Err(Error::Ambiguous { query: cell.into(), reason });
             }
             Mark::None => '.',
         };
         parse_with(cell, mark).map(Some).ok_or_else(|| Error::value(cell, "a number"))
     };
-    cells.iter().map(parse).collect()
+    cells.into_iter().map(parse)
 }
 
 #[derive(PartialEq)]
@@ -67,14 +76,13 @@ fn is_grouped(text: &str, separator: char) -> bool {
 }
 
 fn parse_with(cell: &str, mark: char) -> Option<f64> {
-    let plain = cell.parse().ok().filter(|_| mark == '.').or_else(|| {
-        let whole = cell.split(mark).next()?;
-        let mut separators = [other(mark), ' ', '\u{a0}', '\u{202f}', '\''].into_iter();
-        let separator = separators.find(|&separator| is_grouped(whole, separator));
-        let whole_digits = separator.map_or(whole.into(), |separator| whole.replace(separator, ""));
-        let plain = whole_digits + &cell[whole.len()..].replace(mark, ".");
-        (!whole.contains(other(mark)) || separator.is_some()).then_some(())?;
-        plain.replace('−', "-").parse().ok()
-    });
-    plain.filter(|number: &f64| number.is_finite())
+    let whole = cell.split(mark).next()?;
+    let mut separators = [other(mark), ' ', '\u{a0}', '\u{202f}', '\''].into_iter();
+    let separator = separators.find(|&separator| is_grouped(whole, separator));
+    let whole_digits = separator.map_or(whole.into(), |separator| whole.replace(separator, ""));
+    let plain = whole_digits + &cell[whole.len()..].replace(mark, ".");
+    if whole.contains(other(mark)) && separator.is_none() {
+        return None;
+    }
+    plain.replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite())
 }

@@ -20,7 +20,7 @@ pub(crate) type RawRows = Box<dyn Iterator<Item = Result<Row>> + Send>;
 /// let text = "Results of May\n\nSMILES;Yield\nCCO;0,5\n;\nCO;0,25\n";
 /// let mut table = Table::from_reader("may.csv", text.as_bytes(), &["smiles"])?;
 /// let rows: Vec<_> = table.by_ref().collect::<Result<_, _>>()?;
-/// assert_eq!(table.numbers(&rows, table.column("yield")?), [Ok(Some(0.5)), Ok(Some(0.25))]);
+/// assert!(table.numbers(&rows, table.column("yield")?).eq([Ok(Some(0.5)), Ok(Some(0.25))]));
 /// # Ok::<(), solv_data::Error>(())
 /// ```
 pub struct Table {
@@ -142,10 +142,14 @@ impl Table {
     ///
     /// Decimal commas and thousands separators are understood. Give all the rows at once: they
     /// decide together what `1,234` means, and where they cannot, it is an error.
-    pub fn numbers(&self, rows: &[Row], column: usize) -> Vec<Result<Option<f64>>> {
-        let cells: Vec<_> = rows.iter().map(|row| row.cell(column)).collect();
-        let numbers = parse_column(&cells, self.expects_decimal_commas).into_iter().zip(rows);
-        numbers.map(|(number, row)| number.map_err(|e| e.in_row(&self.file, row.number))).collect()
+    pub fn numbers<'a>(
+        &'a self,
+        rows: &'a [Row],
+        column: usize,
+    ) -> impl Iterator<Item = Result<Option<f64>>> + 'a {
+        let cells = rows.iter().map(|row| row.cell(column)).collect();
+        let numbers = parse_column(cells, self.expects_decimal_commas).zip(rows);
+        numbers.map(|(number, row)| number.map_err(|e| e.in_row(&self.file, row.number)))
     }
 }
 

@@ -10,7 +10,7 @@ fn column(delimiter: char, cells: &[&str]) -> Vec<Option<f64>> {
     let text = Cursor::new(format!("key{delimiter}y\n{rows}"));
     let mut table = Table::from_reader("t", text, &["key"]).unwrap();
     let rows: Vec<_> = table.by_ref().map(Result::unwrap).collect();
-    table.numbers(&rows, 1).into_iter().map(|number| number.ok().map(Option::unwrap)).collect()
+    table.numbers(&rows, 1).map(|number| number.ok().map(Option::unwrap)).collect()
 }
 
 fn written(format: Format, cells: Vec<Cell>) -> Vec<u8> {
