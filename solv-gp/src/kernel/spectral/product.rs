@@ -39,12 +39,12 @@ struct Side {
 }
 
 /// What one meeting leaves for the derivatives.
-struct Meeting {
-    lags: Vec<Lanes>,
-    envelopes: Vec<Lanes>,
-    mixtures: Vec<Lanes>,
+struct Meeting<'a> {
+    lags: &'a mut [Lanes],
+    mixtures: &'a mut [Lanes],
+    envelopes: &'a mut [Lanes],
     /// Each term's envelope times the cosine, and times the sine, of its phase.
-    waves: Vec<[Lanes; 2]>,
+    waves: &'a mut [[Lanes; 2]],
 }
 
 impl Prepared {
@@ -87,11 +87,17 @@ impl Prepared {
         Self { components, variance, terms, a, b }
     }
 
-    fn meeting(&self) -> Meeting {
-        let columns = vec![[0.0; LANES]; self.terms.len() / self.components];
-        let waves = vec![[[0.0; LANES]; 2]; self.terms.len()];
-        let envelopes = vec![[0.0; LANES]; self.terms.len()];
-        Meeting { lags: columns.clone(), envelopes, mixtures: columns, waves }
+    /// The memory for a [`Meeting`].
+    fn room(&self) -> Scratch {
+        Scratch::zeros((2 * self.terms.len() / self.components + 3 * self.terms.len(), LANES))
+    }
+
+    fn meeting<'a>(&self, room: &'a mut Scratch) -> Meeting<'a> {
+        let columns = self.terms.len() / self.components;
+        let (lags, rest) = room.as_chunks_mut().0.split_at_mut(columns);
+        let (mixtures, rest) = rest.split_at_mut(columns);
+        let (envelopes, waves) = rest.split_at_mut(self.terms.len());
+        Meeting { lags, mixtures, envelopes, waves: waves.as_chunks_mut().0 }
     }
 
     /// The correlations of one row of `a` with one group of `b`. Only derivatives need `WAVES`.
@@ -171,7 +177,8 @@ fn times(a: Lanes, b: Lanes) -> Lanes {
 
 pub fn add_block(kernel: &SpectralMixture, block: Block<'_>, scale: f64, out: &mut [f64]) {
     let prepared = Prepared::new(kernel, block);
-    let (mut meeting, (rows, width)) = (prepared.meeting(), block.shape());
+    let (mut room, (rows, width)) = (prepared.room(), block.shape());
+    let mut meeting = prepared.meeting(&mut room);
     vectorized(
         #[inline(always)]
         |math| {
@@ -194,11 +201,13 @@ pub fn add_gradient(
     mut out: Gradient<'_>,
 ) -> f64 {
     let prepared = Prepared::new(kernel, block);
-    let (mut meeting, (rows, width)) = (prepared.meeting(), block.shape());
+    let (mut room, (rows, width)) = (prepared.room(), block.shape());
+    let mut meeting = prepared.meeting(&mut room);
     let (components, columns, size) =
         (prepared.components, block.a.ncols(), scale * prepared.variance);
     // For each term, weighted sums of `cos`, `lag * sin` and `lag² * cos`.
-    let mut moments = vec![[[0.0; LANES]; 3]; prepared.terms.len()];
+    let mut moments = Scratch::zeros((3 * prepared.terms.len(), LANES));
+    let moments: &mut [[Lanes; 3]] = moments.as_chunks_mut().0.as_chunks_mut().0;
     let mut others = vec![[0.0; LANES]; columns];
     let mut total = 0.0;
     vectorized(
@@ -211,7 +220,7 @@ pub fn add_gradient(
                     total +=
                         math.dot(&weight, &prepared.meet::<true>(math, row, group, &mut meeting));
                     meeting.weigh_other_columns(weight, &mut others);
-                    meeting.add_moments(math, &others, &mut moments);
+                    meeting.add_moments(math, &others, moments);
                     let Some([by_a, by_b]) = &mut out.inputs else { continue };
                     for (column, others) in others.iter().enumerate() {
                         let slopes = meeting.slopes(&prepared, column);
@@ -238,16 +247,16 @@ pub fn add_gradient(
     prepared.variance * total
 }
 
-impl Meeting {
+impl Meeting<'_> {
     /// For each column, `weight` times the mixtures of all the others. Dividing the whole product
     /// by one mixture would fail where that is zero.
     #[inline(always)]
     fn weigh_other_columns(&self, weight: Lanes, others: &mut [Lanes]) {
         let (mut before, mut after) = (weight, [1.0; LANES]);
-        for (other, &mixture) in others.iter_mut().zip(&self.mixtures) {
+        for (other, &mixture) in others.iter_mut().zip(&*self.mixtures) {
             (*other, before) = (before, times(before, mixture));
         }
-        for (other, &mixture) in others.iter_mut().zip(&self.mixtures).rev() {
+        for (other, &mixture) in others.iter_mut().zip(&*self.mixtures).rev() {
             (*other, after) = (times(*other, after), times(after, mixture));
         }
     }
@@ -256,7 +265,7 @@ impl Meeting {
     fn add_moments(&self, math: Math, others: &[Lanes], moments: &mut [[Lanes; 3]]) {
         let components = self.waves.len() / others.len();
         let terms = moments.chunks_exact_mut(components).zip(self.waves.chunks_exact(components));
-        for ((moments, waves), (&weight, &lag)) in terms.zip(others.iter().zip(&self.lags)) {
+        for ((moments, waves), (&weight, &lag)) in terms.zip(others.iter().zip(&*self.lags)) {
             let once = each(|l| weight[l] * lag[l]);
             let twice = each(|l| once[l] * lag[l]);
             for (sums, &[cos, sin]) in moments.iter_mut().zip(waves) {
