@@ -1,15 +1,16 @@
-//! Fits the default model to one table and scores it on another.
+//! Fits a model to one table and scores it on another.
 //!
-//! `cargo run --release -p solv-gp --example holdout -- TRAIN.csv TEST.csv [METHOD]`
+//! `cargo run --release -p solv-gp --example holdout -- TRAIN.csv TEST.csv [METHOD] [KERNEL]`
 //!
 //! The tables hold numbers only, with the target last. METHOD is `auto`, `exact`, `sparse` or
-//! `variational`. The answer is one line of JSON.
+//! `variational`. KERNEL is `default`, or `rbf` for one lengthscale. The answer is a line of JSON.
 
 use std::error::Error;
 use std::fs::read_to_string;
 use std::time::Instant;
 
 use ndarray::{Array1, Array2, Zip};
+use solv_gp::kernel::{KernelExt, Stationary};
 use solv_gp::{GpBuilder, Inference, Observations, Predict};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -35,12 +36,16 @@ fn peak_megabytes() -> Option<f64> {
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [train, test, method @ ..] = &arguments[..] else {
-        return Err("usage: holdout TRAIN.csv TEST.csv [auto|exact|sparse|variational]".into());
+    let [train, test, options @ ..] = &arguments[..] else {
+        return Err("usage: holdout TRAIN.csv TEST.csv [METHOD] [KERNEL]".into());
     };
     let ((inputs, targets), (queries, truth)) = (read(train)?, read(test)?);
-    let model = GpBuilder::default();
-    let inference = match method.first().map_or("auto", String::as_str) {
+    let model = match options.get(1).map_or("default", String::as_str) {
+        "default" => GpBuilder::default(),
+        "rbf" => GpBuilder::new(Stationary::rbf().isotropic().scaled().into()),
+        other => return Err(format!("unknown kernel {other}").into()),
+    };
+    let inference = match options.first().map_or("auto", String::as_str) {
         "auto" => model.inference_for(targets.len()),
         "exact" => Inference::Exact,
         "sparse" => Inference::Sparse,

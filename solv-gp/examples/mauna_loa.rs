@@ -32,9 +32,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut forecasts = Vec::new();
     for (name, kernel) in kernels {
         let forecast = GpBuilder::new(kernel).fit_exact(&past)?.predict(x.slice(s![seen.., ..]))?;
-        let rmse = (&forecast.mean - &y.slice(s![seen..])).pow2().mean().unwrap_or(f64::NAN).sqrt();
+        let (truth, [low, high]) = (y.slice(s![seen..]), forecast.interval(0.95)?);
+        let rmse = ((&forecast.mean - &truth).pow2().sum() / truth.len() as f64).sqrt();
+        let inside = (0..truth.len()).filter(|&i| (low[i]..=high[i]).contains(&truth[i])).count();
         let title = format!("{name}: forecast RMSE {rmse:.2} ppm");
-        println!("{title}");
+        println!("{title}, with {inside} of {} months in the 95% interval", truth.len());
         forecasts.push((title, forecast));
     }
     plot(&path, &years, &ppm, &forecasts)

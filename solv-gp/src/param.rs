@@ -26,6 +26,19 @@ pub struct Param {
     domain: Domain,
     fixed: bool,
     prior: Option<Prior>,
+    #[serde(skip)]
+    room_below: Room,
+}
+
+/// The logarithm of how many times smaller the values could be and still be resolved by the data.
+/// It is advice to one fit, so it is neither saved nor compared.
+#[derive(Debug, Clone, Copy, Default)]
+struct Room(f64);
+
+impl PartialEq for Room {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// How a value maps to the optimiser's unconstrained coordinate.
@@ -49,8 +62,8 @@ impl Param {
         Self { fixed: true, ..values.into() }
     }
 
-    /// Sets the prior. Without one, lengthscales and noise that are left to the data get a weak
-    /// [`Prior::NearStart`], and values that are given get [`Prior::Flat`].
+    /// Sets the prior. Without one, lengthscales that are left to the data get a [`Prior::Lasso`],
+    /// such noise a weak [`Prior::NearStart`], and values that are given get [`Prior::Flat`].
     pub fn with_prior(self, prior: Prior) -> Self {
         Self { prior: Some(prior), ..self }
     }
@@ -111,6 +124,17 @@ impl Param {
     /// Tells the optimiser how large a typical change in each signed value is.
     pub(crate) fn set_units(&mut self, units: Vec<f64>) {
         self.domain = Domain::Signed(units);
+    }
+
+    /// Says that the data could support values `factor` times smaller, where a descent from the
+    /// present ones may never arrive.
+    pub(crate) fn allow_shrinking(&mut self, factor: f64) {
+        self.room_below = Room(factor.ln().max(0.0));
+    }
+
+    /// How far below its start the logarithm is worth probing.
+    pub(crate) fn room_below(&self) -> f64 {
+        if self.fixed { 0.0 } else { self.room_below.0 }
     }
 
     /// Bounds a learned value from below, unless it has a bound or starts under this one.

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, check_positive, check_value};
 
+/// Under [`Prior::Lasso`], moves below this size cost their square, which keeps the loss smooth.
+const SOFTNESS: f64 = 0.15;
+
 /// A belief about each value of a [`Param`](crate::Param). Fitting finds the posterior mode.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -33,24 +36,29 @@ pub enum Prior {
         /// The rate.
         rate: f64,
     },
-    /// A penalty on moving from the starting values, in logarithms if they are positive.
-    ///
-    /// The values move together under a normal prior. Each departs from the rest under a smoothed
-    /// Laplace prior, which like a lasso holds it back until the data insist. That keeps many
-    /// lengthscales from overfitting few rows, and still finds the columns that matter.
+    /// A normal penalty on moving from the starting values, in logarithms if they are positive.
     NearStart {
-        /// The standard deviation of the shared move.
-        sd: f64,
-        /// The nats that each unit of departure costs.
+        /// The standard deviation of a move that all the values make together.
+        shared_sd: f64,
+        /// The standard deviation of each value's own move.
+        own_sd: f64,
+    },
+    /// Like `NearStart`, but each value's own move has a smoothed Laplace prior, which holds it
+    /// back until the data insist. That keeps many lengthscales from overfitting few rows, and
+    /// still finds the columns that matter.
+    Lasso {
+        /// The standard deviation of a move that all the values make together.
+        shared_sd: f64,
+        /// The nats that each unit of a value's own move costs.
         pull: f64,
     },
 }
 
 impl Prior {
     /// For one value a column, of which there may be more than the rows can settle.
-    pub(crate) const PER_COLUMN: Self = Self::NearStart { sd: 2.0, pull: 2.0 };
+    pub(crate) const PER_COLUMN: Self = Self::Lasso { shared_sd: 2.0, pull: 2.0 };
     /// For a few values that only need keeping finite.
-    pub(crate) const LOOSE: Self = Self::NearStart { sd: 2.0, pull: 0.5 };
+    pub(crate) const LOOSE: Self = Self::NearStart { shared_sd: 2.0, own_sd: 2.0 };
 
     pub(crate) fn check(self) -> Result<()> {
         let (first, second) = match self {
@@ -61,7 +69,8 @@ impl Prior {
             }
             Self::LogNormal { median, sd } => (median, sd),
             Self::Gamma { shape, rate } => (shape, rate),
-            Self::NearStart { sd, pull } => (sd, pull),
+            Self::NearStart { shared_sd, own_sd } => (shared_sd, own_sd),
+            Self::Lasso { shared_sd, pull } => (shared_sd, pull),
         };
         check_positive("a prior's parameter", first)?;
         check_positive("a prior's parameter", second)
@@ -73,7 +82,7 @@ impl Prior {
             (0.5 * (offset / sd).powi(2) + (sd * TAU.sqrt()).ln(), offset / (sd * sd))
         };
         match self {
-            Self::Flat | Self::NearStart { .. } => (0.0, 0.0),
+            Self::Flat | Self::NearStart { .. } | Self::Lasso { .. } => (0.0, 0.0),
             Self::Normal { mean, sd } => normal(value - mean, sd),
             Self::LogNormal { median, sd } => {
                 let (penalty, slope) = normal((value / median).ln(), sd);
@@ -88,31 +97,51 @@ impl Prior {
 
     /// The penalty on `moves` of the optimiser's coordinates. Its gradient is added to `gradient`.
     pub(crate) fn move_penalty(self, moves: &[f64], gradient: &mut [f64]) -> f64 {
-        /// Departures under this size cost their square, which keeps the penalty smooth.
-        const SOFTNESS: f64 = 0.15;
-        let Self::NearStart { sd, pull } = self else { return 0.0 };
-        let length = |departure: f64| (departure * departure + SOFTNESS * SOFTNESS).sqrt();
-        let force = |departure: f64| pull * departure / length(departure);
-
-        // The shared move is where the forces balance, and the balance rises with it.
-        let reach = moves.iter().fold(0.0, |most, step| step.abs().max(most));
-        let (mut low, mut high, mut shared) = (-reach, reach, 0.0);
-        for _ in 0..f64::MANTISSA_DIGITS {
-            let (mut balance, mut stiffness) = (shared / (sd * sd), (sd * sd).recip());
-            for step in moves {
-                balance -= force(step - shared);
-                stiffness += pull * SOFTNESS * SOFTNESS / length(step - shared).powi(3);
+        match self {
+            Self::NearStart { shared_sd, own_sd } => {
+                penalize_moves(moves, shared_sd, gradient, |own| {
+                    [0.5 * (own / own_sd).powi(2), own / (own_sd * own_sd), own_sd.powi(-2)]
+                })
             }
-            let newton = shared - balance / stiffness;
-            if (newton - shared).abs() <= 1e-13 * reach {
-                break;
-            }
-            *if balance > 0.0 { &mut high } else { &mut low } = shared;
-            shared = if low < newton && newton < high { newton } else { 0.5 * (low + high) };
+            Self::Lasso { shared_sd, pull } => penalize_moves(moves, shared_sd, gradient, |own| {
+                let length = (own * own + SOFTNESS * SOFTNESS).sqrt();
+                [length - SOFTNESS, own / length, SOFTNESS * SOFTNESS / length.powi(3)]
+                    .map(|x| pull * x)
+            }),
+            _ => 0.0,
         }
-
-        gradient.iter_mut().zip(moves).for_each(|(slope, step)| *slope += force(step - shared));
-        let departures: f64 = moves.iter().map(|step| length(step - shared) - SOFTNESS).sum();
-        0.5 * (shared / sd).powi(2) + pull * departures
     }
+}
+
+/// Splits `moves` into a shared move and their own in the cheapest way, and returns its cost.
+/// `cost` gives the convex cost of one own move, and its first two derivatives.
+fn penalize_moves(
+    moves: &[f64],
+    shared_sd: f64,
+    gradient: &mut [f64],
+    cost: impl Fn(f64) -> [f64; 3],
+) -> f64 {
+    // Newton's method, kept inside a shrinking bracket.
+    let reach = moves.iter().fold(0.0, |most, step| step.abs().max(most));
+    let (mut low, mut high, mut shared) = (-reach, reach, 0.0);
+    for _ in 0..f64::MANTISSA_DIGITS {
+        let (mut slope, mut curvature) = (shared * shared_sd.powi(-2), shared_sd.powi(-2));
+        for [_, own_slope, own_curvature] in moves.iter().map(|step| cost(step - shared)) {
+            (slope, curvature) = (slope - own_slope, curvature + own_curvature);
+        }
+        let newton = shared - slope / curvature;
+        if (newton - shared).abs() <= 1e-13 * reach {
+            break;
+        }
+        (low, high) = if slope > 0.0 { (low, shared) } else { (shared, high) };
+        shared = if low < newton && newton < high { newton } else { 0.5 * (low + high) };
+    }
+
+    let mut total = 0.5 * (shared / shared_sd).powi(2);
+    for (slope, [own, own_slope, _]) in
+        gradient.iter_mut().zip(moves.iter().map(|step| cost(step - shared)))
+    {
+        (total, *slope) = (total + own, *slope + own_slope);
+    }
+    total
 }

@@ -16,7 +16,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 import gpytorch
 import numpy as np
@@ -114,10 +113,10 @@ def as_files(*tables: np.ndarray) -> Iterator[list[str]]:
         yield paths
 
 
-def holdout(program: list[str], files: list[str], method: str, runs: int = 1) -> dict[str, float]:
+def holdout(program: list[str], files: list[str], options: str, runs: int = 1) -> dict[str, float]:
     """The JSON of a program that fits one file and predicts another, with its median time."""
     env = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}
-    command = [*program, "--", *files, method]
+    command = [*program, "--", *files, *options.split()]
     results = [json.loads(subprocess.check_output(command, cwd=ROOT, env=env)) for _ in range(runs)]
     return results[0] | {"ms": statistics.median(result["ms"] for result in results)}
 
@@ -142,10 +141,10 @@ def scikit_learn(train: np.ndarray, test: np.ndarray) -> dict[str, float]:
 
 
 def compare_fits() -> None:
-    """Fit 1,000 rows, then predict the mean and variance of 1,000 more. Ours uses its defaults."""
+    """Fit 1,000 rows, then predict the mean and variance of 1,000 more. All use an RBF kernel."""
     train, test = smooth_table(0, 1000), smooth_table(1, 1000)
     with as_files(train, test) as files:
-        ours = holdout(OURS, files, "auto", runs=5)
+        ours = holdout(OURS, files, "auto rbf", runs=5)
         peers = {name: holdout(RUST_PEERS, files, name) for name in ["egobox-gp", "friedrich"]}
     for name, peer in (peers | {"scikit-learn": scikit_learn(train, test)}).items():
         errors = {"our_rmse": round(ours["rmse"], 4), "peer_rmse": round(peer["rmse"], 4)}
@@ -154,8 +153,7 @@ def compare_fits() -> None:
 
 def boiling_point_table() -> np.ndarray:
     """RDKit's descriptors, then the boiling point in kelvin, for the catalogue's measurements."""
-    shared = os.environ.get("SOLV_SHARED")
-    folder = Path(shared, "data/open") if shared else ROOT / "solv-data/data"
+    folder = ROOT / "solv-data/data"
     with (folder / "compounds.csv").open() as file:
         smiles = {row["inchikey"]: row["smiles"] for row in csv.DictReader(file)}
     with (folder / "measurements.csv").open() as file:

@@ -27,6 +27,7 @@ pub struct Visit {
 /// A descent in progress. Its point is always the lowest that it has accepted.
 pub struct Descent {
     pub current: Visit,
+    pub steps: usize,
     curvature: Lbfgs,
     /// Whether any step has gone into `curvature`.
     informed: bool,
@@ -40,7 +41,7 @@ impl Descent {
         let curvature = Lbfgs::new(start.len().max(1), MEMORY).with_sy_epsilon(f64::MIN_POSITIVE);
         let slow_steps = if start.is_empty() { SLOW_STEPS } else { 0 };
         let current = Visit { at: function(&start)?, point: start };
-        Ok(Self { current, curvature, informed: false, slow_steps, tolerance })
+        Ok(Self { current, steps: 0, curvature, informed: false, slow_steps, tolerance })
     }
 
     pub fn has_converged(&self) -> bool {
@@ -57,7 +58,7 @@ impl Descent {
             if let Some(next) = search_line(function, &self.current, &direction, self.informed) {
                 let slow = at.loss - next.at.loss < self.tolerance;
                 self.slow_steps = if slow { self.slow_steps + 1 } else { 0 };
-                (self.current, self.informed) = (next, true);
+                (self.current, self.informed, self.steps) = (next, true, self.steps + 1);
                 return true;
             }
             // Forget the curvature once; if the gradient leads nowhere either, this is the bottom.

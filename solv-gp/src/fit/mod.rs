@@ -6,6 +6,7 @@ mod lbfgs;
 mod monitor;
 mod report;
 mod run;
+mod search;
 mod settings;
 mod stochastic;
 

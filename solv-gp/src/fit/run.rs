@@ -3,18 +3,17 @@
 use fastrand::Rng;
 use ndarray::Array2;
 
-use super::lbfgs::Descent;
 use super::monitor::Monitor;
 use super::report::neighbor_correlation;
+use super::search::{descend, free_len};
 use super::settings::Settings;
 use super::stochastic;
 use crate::error::{Result, check_no_overflow};
 use crate::kernel::Kernel;
 use crate::mean::Mean;
-use crate::numeric::random::{normal, subset};
-use crate::objective::state::Rows;
+use crate::numeric::random::subset;
 use crate::{
-    ExactGp, FitReport, Gp, GpBuilder, Inference, Objective, Observations, OutputTransform, Param,
+    ExactGp, FitReport, Gp, GpBuilder, Inference, Objective, Observations, OutputTransform,
     Parameterized, Process, SparseGp,
 };
 
@@ -182,50 +181,4 @@ impl<K: Kernel + Clone, M: Mean + Clone> GpBuilder<'_, K, M> {
         let state = settings.state(Inference::Sparse, process.noise.tails(), &data, &inducing);
         Objective::new(process, OutputTransform::IDENTITY, data, state)
     }
-}
-
-fn free_len(process: &dyn Parameterized) -> usize {
-    process.params().into_iter().map(Param::free_len).sum()
-}
-
-/// Runs L-BFGS from the current point and from the restarts, and stays at the best result.
-/// Returns its loss, and whether it converged.
-fn descend<K: Kernel + Clone, M: Mean + Clone>(
-    objective: &mut Objective<'_, K, M>,
-    settings: &Settings,
-    max_steps: usize,
-    monitor: &mut Monitor<'_>,
-) -> Result<(f64, bool)> {
-    let evaluate = |objective: &mut Objective<'_, K, M>, point: &[f64]| {
-        objective.set_coordinates(point);
-        objective.differentiate(None, Rows::Training).map(|(evaluation, _)| evaluation)
-    };
-    let (start, movable) = (objective.coordinates(), free_len(objective.process()));
-    let mut run = |start| -> Result<Descent> {
-        let mut descent =
-            Descent::new(&mut |at| evaluate(objective, at), start, settings.tolerance)?;
-        for step in 0..=max_steps {
-            objective.set_coordinates(&descent.current.point);
-            let stalled = monitor.score(objective, descent.current.at.loss).is_break();
-            if stalled || step == max_steps || !descent.step(&mut |at| evaluate(objective, at)) {
-                break;
-            }
-            monitor.report(descent.current.at.loss);
-        }
-        Ok(descent)
-    };
-
-    let (mut best, mut rng) = (run(start.clone())?, Rng::with_seed(settings.seed));
-    for _ in 0..settings.restarts {
-        let mut start = start.clone();
-        start[..movable].iter_mut().for_each(|coordinate| *coordinate += normal(&mut rng));
-        // A restart that lands where the loss cannot be evaluated has merely lost.
-        if let Ok(other) = run(start)
-            && other.current.at.loss < best.current.at.loss
-        {
-            best = other;
-        }
-    }
-    objective.set_coordinates(&best.current.point);
-    Ok((monitor.rewind(objective).unwrap_or(best.current.at.loss), best.has_converged()))
 }

@@ -131,13 +131,18 @@ impl Parameterized for Stationary {
     }
 
     fn initialize(&mut self, sample: Sample<'_>) {
-        self.lengthscale.initialize(Prior::PER_COLUMN, || {
-            if !self.isotropic {
-                return sample.lengths();
-            }
-            let variance: f64 = sample.spreads().iter().flatten().map(|sd| sd * sd).sum();
-            vec![if variance > 0.0 { variance.sqrt() } else { 1.0 }]
+        if !self.lengthscale.values().is_empty() {
+            return;
+        }
+        let variances: Vec<f64> = sample.spreads().iter().flatten().map(|sd| sd * sd).collect();
+        self.lengthscale.initialize(Prior::PER_COLUMN, || match self.isotropic {
+            false => sample.lengths(),
+            true if variances.is_empty() => vec![1.0],
+            true => vec![variances.iter().sum::<f64>().sqrt()],
         });
+        // Rows on a grid would be this many to a side.
+        let side = (sample.inputs.nrows() as f64).powf((variances.len().max(1) as f64).recip());
+        self.lengthscale.allow_shrinking(side / 2.0);
     }
 
     fn check(&self, inputs: ArrayView2<'_, f64>) -> Result<()> {

@@ -6,7 +6,7 @@
 
 use std::f64::consts::TAU;
 
-use faer::{Mat, MatMut};
+use faer::{Mat, MatMut, MatRef};
 use ndarray::{Array1, ArrayView2, Zip};
 
 use super::engine::{Problem, Slopes};
@@ -168,16 +168,24 @@ impl SparseEngine {
         let surprise =
             Zip::from(noise).and(&misfit).fold(0.0, |sum, v, m| sum + (TAU * v).ln() + m);
 
-        self.differentiate_cross(values, &precisions, &by_residual);
-        self.differentiate_inducing(values);
-        let by_variance = linalg::column(&(0.5 * &precisions));
         let Grams { inducing: square, cross, diagonal } = &mut self.grams;
-        let sides = [inducing.view(), inputs.view()];
-        let mut total = cross.gradient(kernel, sides, self.adjoint.as_ref(), with_inputs);
-        let mut square =
-            square.gradient(kernel, [inducing; 2], self.squares[0].as_ref(), with_inputs);
-        let mut diagonal =
-            diagonal.gradient(kernel, [inputs; 2], by_variance.as_ref(), with_inputs);
+        let whitener = self.whitener.as_ref();
+        let through_rows = || {
+            let weights = product::apply((whitener.transpose(), UPPER), &values.mean).to_vec();
+            differentiate_cross(&mut self.adjoint, &weights, &precisions, &by_residual);
+            let by_variance = linalg::column(&(0.5 * &precisions));
+            let sides = [inducing.view(), inputs.view()];
+            (
+                cross.gradient(kernel, sides, self.adjoint.as_ref(), with_inputs),
+                diagonal.gradient(kernel, [inputs; 2], by_variance.as_ref(), with_inputs),
+            )
+        };
+        let through_factor = || {
+            let matrices = [whitener, self.shrinkage.as_ref()];
+            differentiate_inducing(&mut self.squares, matrices, &self.evidence, &values.mean);
+            square.gradient(kernel, [inducing; 2], self.squares[0].as_ref(), with_inputs)
+        };
+        let (mut square, (mut total, mut diagonal)) = rayon::join(through_factor, through_rows);
         add_scaled(&mut total.params, 1.0, &square.params);
         add_scaled(&mut total.params, 1.0, &diagonal.params);
         let (by_inducing, by_input) = total.inputs.map(Into::<(_, _)>::into).unzip();
@@ -190,48 +198,44 @@ impl SparseEngine {
             inducing: by_inducing.zip(square.both_sides()).map(|(cross, own)| cross + own),
         }
     }
+}
 
-    /// Leaves the derivative in `Kuf` in `adjoint`.
-    fn differentiate_cross(
-        &mut self,
-        values: &Whitened,
-        precisions: &Array1<f64>,
-        by_residual: &Array1<f64>,
-    ) {
-        let weights = product::apply((self.whitener.transpose(), UPPER), &values.mean).to_vec();
-        vectorized(
-            #[inline(always)]
-            |_| {
-                for (i, (precision, slope)) in precisions.iter().zip(by_residual).enumerate() {
-                    for (entry, weight) in self.adjoint.col_as_slice_mut(i).iter_mut().zip(&weights)
-                    {
-                        *entry = precision * *entry - slope * weight;
-                    }
+/// Turns `L⁻ᵀ (S - I) A` into the loss's derivative in `Kuf`, where `weights = L⁻ᵀ mean`.
+fn differentiate_cross(
+    adjoint: &mut Mat<f64>,
+    weights: &[f64],
+    precisions: &Array1<f64>,
+    by_residual: &Array1<f64>,
+) {
+    vectorized(
+        #[inline(always)]
+        |_| {
+            for (i, (precision, slope)) in precisions.iter().zip(by_residual).enumerate() {
+                for (entry, weight) in adjoint.col_as_slice_mut(i).iter_mut().zip(weights) {
+                    *entry = precision * *entry - slope * weight;
                 }
-            },
-        );
-    }
+            }
+        },
+    );
+}
 
-    /// Leaves the derivative in `Kuu` in the first of `squares`, by the chain rule through the
-    /// Cholesky factor: `-sym(L⁻ᵀ Φ(Ā Aᵀ) L⁻¹)`, where `Φ` keeps the lower triangle and half the
-    /// diagonal. The evidence gives `Ā Aᵀ` without another pass over the rows.
-    fn differentiate_inducing(&mut self, values: &Whitened) {
-        let Evidence { information, pull } = &self.evidence;
-        let (whitener, [first, second]) = (self.whitener.as_ref(), &mut self.squares);
-        let (shrinkage, information) = (self.shrinkage.as_ref(), information.as_ref());
-        product::assign((first.as_mut(), LOWER), (shrinkage, FULL), (information, FULL));
-        let (mean, excess) =
-            (values.mean.to_vec(), product::apply((information, FULL), &values.mean) - pull);
-        for (j, &excess) in excess.iter().enumerate() {
-            add_scaled(&mut first.col_as_slice_mut(j)[j..], excess, &mean[j..]);
-            first[(j, j)] *= 0.5;
-        }
-        product::assign((second.as_mut(), LOWER), (first.as_ref(), LOWER), (whitener, LOWER));
-        product::assign(
-            (first.as_mut(), FULL),
-            (whitener.transpose(), UPPER),
-            (second.as_ref(), LOWER),
-        );
-        linalg::symmetrize(first.as_mut(), -1.0);
+/// Writes the loss's derivative in `Kuu` to `out`, by the chain rule through the Cholesky factor:
+/// `-sym(L⁻ᵀ Φ(Ā Aᵀ) L⁻¹)`, where `Φ` keeps the lower triangle and half the diagonal. The evidence
+/// gives `Ā Aᵀ` without another pass over the rows.
+fn differentiate_inducing(
+    [out, spare]: &mut [Mat<f64>; 2],
+    [whitener, shrinkage]: [MatRef<'_, f64>; 2],
+    evidence: &Evidence,
+    mean: &Array1<f64>,
+) {
+    let information = (evidence.information.as_ref(), FULL);
+    product::assign((out.as_mut(), LOWER), (shrinkage, FULL), information);
+    let (excess, mean) = (product::apply(information, mean) - &evidence.pull, mean.to_vec());
+    for (j, &excess) in excess.iter().enumerate() {
+        add_scaled(&mut out.col_as_slice_mut(j)[j..], excess, &mean[j..]);
+        out[(j, j)] *= 0.5;
     }
+    product::assign((spare.as_mut(), LOWER), (out.as_ref(), LOWER), (whitener, LOWER));
+    product::assign((out.as_mut(), FULL), (whitener.transpose(), UPPER), (spare.as_ref(), LOWER));
+    linalg::symmetrize(out.as_mut(), -1.0);
 }

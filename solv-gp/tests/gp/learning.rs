@@ -188,6 +188,20 @@ fn an_output_with_few_labels_borrows_from_the_others() {
 }
 
 #[test]
+fn fine_structure_is_not_mistaken_for_noise() {
+    for (columns, rows, frequency) in [(1, 60, 4.0), (1, 400, 20.0), (2, 500, 3.0)] {
+        let [train, test] = [17, 18].map(|seed| {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let x = Array2::from_shape_simple_fn((rows, columns), || 10.0 * rng.f64());
+            let y = x.map_axis(ndarray::Axis(1), |row| (frequency * row.sum()).sin());
+            Table { y: y + noise(seed, rows, 0.1), x }
+        });
+        let error = error(&GpBuilder::default().fit(&train.data()).unwrap(), &test);
+        assert!(error < 0.35, "{columns} columns, frequency {frequency}: {error}");
+    }
+}
+
+#[test]
 fn restarts_escape_a_poor_start_and_follow_the_seed() {
     let x = line(0.0, 10.0, 60);
     let table = Table { y: (4.0 * &x.column(0)).sin() + noise(16, 60, 0.1), x };

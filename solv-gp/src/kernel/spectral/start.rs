@@ -54,7 +54,7 @@ pub fn choose(components: usize, sample: Sample<'_>) -> Start {
     // Frequencies are point estimates, and with as many of them as rows, one wave can pass through
     // every target. So the fewer the rows, the harder each value is held.
     let values_per_row = (2 * components * varying.len()) as f64 / sample.targets.len() as f64;
-    start.prior = Prior::NearStart { sd: 2.0, pull: 2.0 * (1.0 + values_per_row) };
+    start.prior = Prior::Lasso { shared_sd: 2.0, pull: 2.0 * (1.0 + values_per_row) };
     for q in 0..components {
         // The components range from half to twice the typical scale.
         let octave = 2f64.powf(2.0 * (q as f64 + 0.5) / components as f64 - 1.0);
