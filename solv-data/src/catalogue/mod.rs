@@ -79,12 +79,14 @@ pub struct Catalogue {
     /// Built at the first look-up by name.
     names: OnceLock<names::Index>,
     r_squared: BTreeMap<Property, f64>,
+    datasets: Vec<String>,
 }
 
 impl Catalogue {
     /// The catalogue embedded in this crate. Loading takes tens of milliseconds, so keep it.
     pub fn bundled() -> Self {
-        load::bundled().expect("the bundled tables are checked by this crate's tests")
+        let loaded = load::bundled().expect("the bundled tables are checked by this crate's tests");
+        Self { datasets: vec!["bundled".into()], ..loaded }
     }
 
     /// Adds the tables in `folder`: any of `compounds`, `measurements`, `hazards`, `listings` and
@@ -94,7 +96,13 @@ impl Catalogue {
     /// predictions until [`Catalogue::predict_missing`].
     pub fn with_folder(mut self, folder: impl AsRef<Path>) -> Result<Self> {
         load::folder(&mut self, folder.as_ref())?;
+        self.datasets.push(folder.as_ref().display().to_string());
         Ok(self)
+    }
+
+    /// A short label for each set of tables that was loaded, in order, to show beside results.
+    pub fn datasets(&self) -> &[String] {
+        &self.datasets
     }
 
     /// Every compound.
