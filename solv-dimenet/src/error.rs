@@ -65,6 +65,16 @@ impl Error {
     }
 }
 
+/// The error of one molecule's row, as a featurizer gives it.
+impl From<Error> for solv_graph::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Molecule(error) => error,
+            other => Self::Featurizer { featurizer: "DimeNet".into(), reason: other.to_string() },
+        }
+    }
+}
+
 pub(crate) fn check_size(what: &'static str, found: usize, limit: usize) -> Result<()> {
     if found > limit { Err(Error::TooLarge { what, found, limit }) } else { Ok(()) }
 }

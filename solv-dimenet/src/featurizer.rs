@@ -48,14 +48,7 @@ impl Featurizer for DimeNetFeaturizer {
 
     fn featurize(&self, molecules: &[Molecule]) -> Vec<solv_graph::Result<Features>> {
         let embeddings = self.model.embed_molecules(molecules, self.pooling).into_iter();
-        let explain = |error| match error {
-            Error::Molecule(error) => error,
-            other => solv_graph::Error::Featurizer {
-                featurizer: self.identity(),
-                reason: other.to_string(),
-            },
-        };
-        embeddings.map(|embedding| embedding.map(row).map_err(explain)).collect()
+        embeddings.map(|embedding| Ok(row(embedding?))).collect()
     }
 }
 

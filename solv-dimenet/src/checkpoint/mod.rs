@@ -22,34 +22,39 @@ use crate::{Angle, Error, Model, ModelCard, Net, NetConfig, Result};
 /// The files of PyG and TensorFlow hold only tensors. Their shapes give every size, and the rest
 /// is taken to be as published unless it is stated here.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct LoadOptions {
-    cutoff: Option<f64>,
-    envelope_exponent: Option<usize>,
-    angle: Option<Angle>,
-    card: ModelCard,
+    /// The cut-off in ångström, if it was not 5.
+    pub cutoff: Option<f64>,
+    /// The envelope's exponent, if it was not 5.
+    pub envelope_exponent: Option<usize>,
+    /// The angle that the net was trained with. A DimeNet++ from PyG 2.1 to 2.4 needs
+    /// [`Angle::AtReceiver`].
+    pub angle: Option<Angle>,
+    /// The outputs, elements or notice. What this leaves empty is taken from the file.
+    pub card: ModelCard,
 }
 
 impl LoadOptions {
-    /// The cut-off in ångström, if it was not 5.
+    /// States the cut-off.
     #[must_use]
     pub fn with_cutoff(self, cutoff: f64) -> Self {
         Self { cutoff: Some(cutoff), ..self }
     }
 
-    /// The envelope's exponent, if it was not 5.
+    /// States the envelope's exponent.
     #[must_use]
     pub fn with_envelope_exponent(self, exponent: usize) -> Self {
         Self { envelope_exponent: Some(exponent), ..self }
     }
 
-    /// The angle that the net was trained with. A DimeNet++ from PyG 2.1 to 2.4 needs
-    /// [`Angle::AtReceiver`].
+    /// States the angle.
     #[must_use]
     pub fn with_angle(self, angle: Angle) -> Self {
         Self { angle: Some(angle), ..self }
     }
 
-    /// The outputs, elements or notice. What `card` leaves empty is taken from the file.
+    /// States the outputs, elements or notice.
     #[must_use]
     pub fn with_card(self, card: ModelCard) -> Self {
         Self { card, ..self }
