@@ -41,6 +41,8 @@ enum Command {
     Train(commands::train::Arguments),
     Evaluate(commands::evaluate::Arguments),
     Retrain(commands::retrain::Arguments),
+    Embed(commands::embed::Arguments),
+    Weights(commands::weights::Arguments),
     /// Show where the bundled data comes from, and on what terms
     Credits,
 }
@@ -57,6 +59,8 @@ fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
         Command::Train(command) => command.run(context, &output),
         Command::Evaluate(command) => command.run(context, &output),
         Command::Retrain(command) => command.run(context, &output),
+        Command::Embed(command) => command.run(context, &output),
+        Command::Weights(command) => command.run(&output),
         Command::Credits => output.text(solv_data::CREDITS),
     }
 }

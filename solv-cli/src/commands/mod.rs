@@ -1,5 +1,6 @@
 //! One module for each command, and the ways of showing things that they share.
 
+pub mod embed;
 pub mod evaluate;
 pub mod predict;
 pub mod retrain;
@@ -7,3 +8,4 @@ pub mod screen;
 mod show;
 pub mod substitute;
 pub mod train;
+pub mod weights;

@@ -1,5 +1,6 @@
 //! The `solv` binary, run as users run it.
 
+mod embed;
 mod predict;
 mod substitute;
 mod train;

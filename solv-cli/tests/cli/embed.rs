@@ -1,0 +1,103 @@
+//! `solv embed` and `solv weights`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use crate::{solv, solv_reading};
+
+fn fixture(name: &str) -> String {
+    format!("{}/../solv-dimenet/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn numbers(list: &Value) -> Vec<f64> {
+    list.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+}
+
+/// The first molecule of the fixtures, whose geometry is no conformer of ours.
+const WATER: &str = "water
+  solv              3D
+
+  3  2  0  0  0  0  0  0  0  0999 V2000
+    0.0073    0.3977    0.0000 O   0  0
+   -0.7671   -0.1848    0.0000 H   0  0
+    0.7598   -0.2129    0.0000 H   0  0
+  1  2  1  0
+  1  3  1  0
+M  END
+$$$$
+";
+
+#[test]
+fn embed_gives_the_values_of_pyg_and_uses_coordinates_as_given() {
+    let stretched = WATER.replace("0.7598", "0.9598");
+    let arguments = ["embed", "-i", "-", "-f", "json", "--weights", &fixture("dimenet.pt")];
+    let run = solv_reading(&arguments, &format!("{WATER}{stretched}"));
+    assert_eq!(run.status, Some(0), "{}", run.stderr);
+
+    let expected = std::fs::read(fixture("dimenet.expected.json")).unwrap();
+    let expected = &serde_json::from_slice::<Value>(&expected).unwrap()["molecules"][0];
+    let rows = run.json();
+    let error = |row: usize| {
+        let pairs =
+            numbers(&rows[row]["block_sums"]).into_iter().zip(numbers(&expected["block_sums"]));
+        pairs.map(|(found, expected)| (found - expected).abs()).sum::<f64>()
+    };
+    assert!(error(0) < 1e-3 && error(1) > 1e-2, "{} and {}", error(0), error(1));
+    let total = rows[0]["outputs"]["output_0"].as_f64().unwrap();
+    assert!((total - expected["total"].as_f64().unwrap()).abs() < 1e-3);
+    assert_eq!(numbers(&rows[0]["features"]).len(), 3 * 16);
+}
+
+#[test]
+fn converted_weights_name_their_outputs_and_flag_other_elements() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mu.safetensors");
+    let (source, path) = (fixture("dimenet_pp.pt"), path.to_str().unwrap());
+    let options = ["--outputs", "mu:D", "--elements", "H,C,O", "-f", "json", "-o", path];
+    let summary = solv(&[&["weights", "convert", &source], &options[..]].concat()).json();
+    assert_eq!(summary["outputs"], json!([{ "name": "mu", "unit": "D" }]));
+    assert_eq!(summary["elements"], json!(["H", "C", "O"]));
+
+    let embed =
+        |format| solv(&["embed", "ethanol", "C(", "ClCCl", "--weights", path, "-f", format]);
+    let run = embed("json");
+    let rows = run.json();
+    assert_eq!(run.status, Some(1));
+    assert!(rows[0]["outputs"]["mu"].is_f64() && rows[0]["in_domain"] == true);
+    assert!(rows[1]["error"].is_string() && rows[1]["input"] == "C(");
+    assert!(rows[2]["outputs"] == json!({ "mu": null }) && rows[2]["in_domain"] == false);
+    assert_eq!(numbers(&rows[2]["features"]).len(), 3 * 24);
+
+    let csv = embed("csv").stdout;
+    let lines: Vec<Vec<&str>> = csv.lines().map(|line| line.split(',').collect()).collect();
+    let column = lines[0].iter().position(|&heading| heading == "feature_1_5").unwrap();
+    assert_eq!(lines[3][column].parse().ok(), rows[2]["features"][24 + 5].as_f64());
+}
+
+#[test]
+fn embed_without_weights_says_how_to_get_some() {
+    let run = solv(&["embed", "water"]);
+    assert_eq!((run.status, run.stdout.as_str()), (Some(1), ""));
+    assert!(run.stderr.contains("solv weights fetch"), "{}", run.stderr);
+}
+
+#[test]
+fn fetch_shows_the_licence_and_keeps_no_file_that_is_not_the_published_one() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+        stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nother").unwrap();
+    });
+    let cache = tempfile::tempdir().unwrap();
+    let options = ["--origin", &origin, "--cache", cache.path().to_str().unwrap()];
+    let run = solv(&[&["weights", "fetch", "dimenet", "mu"], &options[..]].concat());
+    assert_eq!(run.status, Some(1));
+    for expected in ["Hippocratic License", "/dimenet/mu/ckpt.index: its checksum"] {
+        assert!(run.stderr.contains(expected), "{}", run.stderr);
+    }
+    assert_eq!(cache.path().read_dir().unwrap().count(), 0);
+}
