@@ -3,13 +3,20 @@
 usage: compare-peers dimenet [CASE...]
 
 PyG's edges and triplets are built before its clock starts, and it runs at its best batch size.
-Our time includes building them.
+Our time includes building them; that of `solv embed` also reading an SDF and writing JSON.
 """
 
 import functools
+import json
+import os
+import re
+import subprocess
 import sys
+import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -20,6 +27,7 @@ from .common import ROOT, THREADS, criterion_ms, median_ms, report
 
 SDF = ROOT / "solv-dimenet/benches/molecules128.sdf"
 CUTOFF = 5.0
+SDF_COPIES = 24
 PEAK, PEAK_GFLOP = "peak/10_gflop", 10
 SIZES = {
     "hidden_channels": 128,
@@ -98,27 +106,56 @@ class Case:
     net: Net
     run: Callable[[torch.nn.Module, list[Batch]], None]
     batch_sizes: tuple[int, ...]
+    repeats: int
     target: float
 
 
 CASES = {
-    "inference/dimenet": Case(DIMENET, infer, (1, 4, 16), target=25),
-    "inference/dimenet_pp": Case(DIMENET_PP, infer, (1, 2, 4, 8, 16), target=4),
-    "training/dimenet_pp": Case(DIMENET_PP, train, (16,), target=3),
+    "inference/dimenet": Case(DIMENET, infer, (2, 4, 8), repeats=1, target=25),
+    "inference/dimenet_pp": Case(DIMENET_PP, infer, (4, 16, 32), repeats=3, target=4),
+    "training/dimenet_pp": Case(DIMENET_PP, train, (16,), repeats=3, target=3),
 }
 
 
-def peer_ms(case: Case, molecules: list[Chem.Mol]) -> tuple[float, int]:
-    """PyG's time for all the molecules, at the batch size that is best on the first few."""
-    model = case.net.build()
+def peer_ms(case: Case, model: torch.nn.Module, molecules: list[Chem.Mol]) -> tuple[float, int]:
+    """PyG's best time for all the molecules, and the batch size that gave it."""
+    times = []
+    for size in case.batch_sizes:
+        batches = [batch_of(molecules[n : n + size]) for n in range(0, len(molecules), size)]
+        times.append((median_ms(functools.partial(case.run, model, batches), case.repeats), size))
+    return min(times)
 
-    def timed(size: int, count: int, repeats: int) -> float:
-        batches = [batch_of(molecules[n : n + size]) for n in range(0, count, size)]
-        return median_ms(lambda: case.run(model, batches), repeats)
 
-    is_slow = case.net is DIMENET
-    best = min(case.batch_sizes, key=lambda size: timed(size, 16 if is_slow else 64, repeats=1))
-    return timed(best, len(molecules), repeats=1 if is_slow else 3), best
+def solv_binary() -> str:
+    build = ["cargo", "build", "--release", "--package", "solv-cli", "--message-format", "json"]
+    messages = subprocess.check_output(build, cwd=ROOT, text=True).splitlines()
+    executables = (json.loads(message).get("executable") for message in messages)
+    return next(path for path in executables if path and Path(path).stem == "solv")
+
+
+def embed_command(model: torch.nn.Module, molecules: list[Chem.Mol]) -> tuple[float, float, float]:
+    """Run `solv embed` with PyG's weights: its time, its memory, and how far it is from PyG."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}
+    with tempfile.TemporaryDirectory() as folder:
+        weights, sdf, output = (Path(folder, name) for name in ("w.pt", "in.sdf", "out.json"))
+        torch.save(model.state_dict(), weights)
+        sdf.write_text(SDF_COPIES * SDF.read_text())
+        command = [solv_binary(), "embed", f"--weights={weights}", f"-i{sdf}", f"-o{output}"]
+        start, kilobytes = time.perf_counter(), 0
+        with subprocess.Popen(command, env=env) as process:
+            # `getrusage` would count this process's memory, which the child has until `exec`.
+            while process.poll() is None:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                kilobytes = max([kilobytes, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+                time.sleep(0.02)
+        elapsed = time.perf_counter() - start
+        if process.returncode:
+            sys.exit("solv embed failed")
+        rows = json.loads(output.read_text())[:8]
+    ours = torch.tensor([row["outputs"]["output_0"] for row in rows])
+    with torch.inference_mode():
+        theirs = forward(model, batch_of(molecules[:8])).flatten()
+    return 1000 * elapsed, kilobytes / 1000, float((ours - theirs).abs().max() / theirs.abs().max())
 
 
 def gflop(case: Case, molecules: list[Chem.Mol]) -> float:
@@ -137,7 +174,8 @@ def main(names: list[str]) -> None:
     for name in names or CASES:
         case = CASES[name]
         ours = criterion_ms("solv-dimenet", "dimenet", f"^({name}|{PEAK})$")
-        peer, batch_size = peer_ms(case, molecules)
+        model = case.net.build()
+        peer, batch_size = peer_ms(case, model, molecules)
         peak = PEAK_GFLOP / ours[PEAK]
         report(
             f"{name}, {len(molecules)} molecules, PyG",
@@ -149,6 +187,18 @@ def main(names: list[str]) -> None:
             peak_gflop_per_s=round(1000 * peak),
             share_of_peak=round(gflop(case, molecules) / ours[name] / peak, 2),
         )
+        if case.run is infer:
+            command_ms, megabytes, error = embed_command(model, molecules)
+            count = SDF_COPIES * len(molecules)
+            report(
+                f"solv embed, {name.split('/')[1]}, {count} molecules, PyG",
+                command_ms,
+                SDF_COPIES * peer,
+                case.target,
+                molecules_per_s=round(1000 * count / command_ms, 1),
+                peak_mb=round(megabytes),
+                difference_from_peer=float(f"{error:.1g}"),
+            )
 
 
 if __name__ == "__main__":
