@@ -44,8 +44,8 @@ pub fn train<K: Kernel + Clone, M: Mean + Clone>(
         last_sound.clone_from(&point);
         monitor.report(evaluation.loss);
         let share = NATURAL_STEP.max(1.0 / (step + 1) as f64);
-        let mean = *loss
-            .insert(loss.map_or(evaluation.loss, |mean| mean + share * (evaluation.loss - mean)));
+        let mean = (1.0 - share) * loss.unwrap_or(0.0) + share * evaluation.loss;
+        loss = Some(mean);
         if step % STEPS_BETWEEN_SCORES == SETTLING_STEPS
             && monitor.score(objective, mean).is_break()
         {

@@ -131,3 +131,31 @@ fn structure_of(whole: BlockStructure, i: usize, j: usize) -> Option<BlockStruct
     let zero = (whole == LOWER && i < j) || (whole == UPPER && i > j);
     (!zero).then_some(if i == j { whole } else { FULL })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shared_products_match_the_definition_for_every_structure() {
+        const SIZE: usize = 301;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let [lhs, rhs] = [(); 2].map(|()| Mat::from_fn(SIZE, SIZE, |_, _| rng.f64()));
+        let read = |(matrix, structure): Operand<'_>, i, j| {
+            structure_of(structure, i, j).map_or(0.0, |_| matrix[(i, j)])
+        };
+        for code in 0..27 {
+            let [out_part, lhs_part, rhs_part] =
+                [1, 3, 9].map(|place| [FULL, LOWER, UPPER][code / place % 3]);
+            let (lhs, rhs) = ((lhs.as_ref(), lhs_part), (rhs.as_ref(), rhs_part));
+            let mut out = Mat::full(SIZE, SIZE, -1.0);
+            pool.install(|| assign((out.as_mut(), out_part), lhs, rhs));
+            for (i, j) in (0..500).map(|_| (rng.usize(..SIZE), rng.usize(..SIZE))) {
+                let product = (0..SIZE).map(|k| read(lhs, i, k) * read(rhs, k, j)).sum();
+                let expected = structure_of(out_part, i, j).map_or(-1.0, |_| product);
+                assert!((out[(i, j)] - expected).abs() < 1e-10, "case {code} at {i}, {j}");
+            }
+        }
+    }
+}

@@ -153,6 +153,18 @@ impl SparseEngine {
         }
     }
 
+    /// The negative collapsed bound of the projected rows.
+    pub fn collapsed(
+        &mut self,
+        problem: Problem<'_>,
+        inducing: ArrayView2<'_, f64>,
+        with_inputs: bool,
+    ) -> Result<Slopes> {
+        let values = self.gather(problem, 1.0).posterior()?;
+        let marginals = self.marginals(&values);
+        Ok(self.slopes(problem, 1.0, inducing, (&values, &marginals), with_inputs))
+    }
+
     /// The negative bound, after [`gather`](Self::gather) and [`marginals`](Self::marginals).
     pub fn slopes(
         &mut self,

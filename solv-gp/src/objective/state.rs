@@ -80,16 +80,9 @@ impl State {
             };
             engine.project(kernel, [inducing.view(), inputs.view()], Some(jitter))?;
             let Some(values) = &self.values else {
-                let values = engine.gather(problem, weight).posterior()?;
-                let marginals = engine.marginals(&values);
-                return Ok(engine.slopes(
-                    problem,
-                    weight,
-                    inducing,
-                    (&values, &marginals),
-                    with_inputs,
-                ));
+                return engine.collapsed(problem, inducing, with_inputs);
             };
+            // Given the inducing values, each row's best trust has a closed form.
             let marginals = engine.marginals(values);
             trust = process.noise.tails().trusts(marginals.misfit(&residuals), &scales);
             noise = &scales / &trust;

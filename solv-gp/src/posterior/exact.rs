@@ -17,8 +17,8 @@ use crate::numeric::product::{self, FULL, LOWER, UPPER};
 use crate::objective::exact::ExactEngine;
 use crate::{FitReport, Observations, OutputTransform, Parameterized, Prediction, Process};
 
-/// All that defines an [`ExactGp`], which is also its serialised form. It holds no table of
-/// targets and no square matrix.
+/// All that defines an [`ExactGp`], which is also its serialised form. It holds no square matrix
+/// and no table of targets, though they can be worked out from it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ExactParts<K = AnyKernel, M = AnyMean> {
     /// The kernel, mean and noise.

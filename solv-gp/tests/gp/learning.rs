@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use ndarray::{Array1, Array2, array};
 use solv_gp::kernel::{KernelExt, SpectralForm, SpectralMixture, Stationary};
-use solv_gp::mean::LinearMean;
+use solv_gp::mean::{LinearMean, ZeroMean};
 use solv_gp::{
     GpBuilder, Inducing, Inference, MultiOutputGp, Noise, Observations, Param, Predict, Warp,
 };
@@ -120,6 +120,16 @@ fn heavy_tails_discount_outliers() {
     let gp = small().noise(Noise::student_t(3.0)).fit_exact(&train.data()).unwrap();
     let outlier = Table { x: array![[0.0]], y: array![50.0] };
     assert!(error(&gp.with_observations(&outlier.data()).unwrap(), &truth) < 0.04);
+}
+
+#[test]
+fn the_heavy_tailed_bound_is_students_density_when_the_function_is_known() {
+    let table = Table { x: line(0.0, 1.0, 4), y: array![0.1, -1.0, 3.0, 20.0] };
+    let model = GpBuilder::new(Stationary::rbf().scaled_by(1e-14).frozen()).mean(ZeroMean);
+    let model = model.noise(Noise::student_t(4.0).with_variance(Param::fixed(1.0)));
+    let gp = model.standardize(false).tolerance(1e-12).fit(&table.data()).unwrap();
+    let densities = table.y.mapv(|y| 0.375 * (1.0 + y * y / 4.0).powf(-2.5));
+    assert_close("loss", &gp.report().unwrap().loss, &[-densities.ln().sum() / 4.0], 1e-9);
 }
 
 #[test]
