@@ -2,8 +2,9 @@
 //!
 //! `cargo run --release -p solv-gp --example holdout -- TRAIN.csv TEST.csv [METHOD] [KERNEL]`
 //!
-//! The tables hold numbers only, with the target last. METHOD is `auto`, `exact`, `sparse` or
-//! `variational`. KERNEL is `default`, or `rbf` for one lengthscale. The answer is a line of JSON.
+//! The tables hold numbers only, with the target last. METHOD is `auto`, `exact`, `sparse`,
+//! `sparse-learned` (whose inducing points move) or `variational`. KERNEL is `default`, or `rbf`
+//! for one lengthscale. The answer is a line of JSON.
 
 use std::error::Error;
 use std::fs::read_to_string;
@@ -45,10 +46,12 @@ fn main() -> Result<()> {
         "rbf" => GpBuilder::new(Stationary::rbf().isotropic().scaled().into()),
         other => return Err(format!("unknown kernel {other}").into()),
     };
-    let inference = match options.first().map_or("auto", String::as_str) {
+    let method = options.first().map_or("auto", String::as_str);
+    let model = model.learn_inducing(method == "sparse-learned");
+    let inference = match method {
         "auto" => model.inference_for(targets.len()),
         "exact" => Inference::Exact,
-        "sparse" => Inference::Sparse,
+        "sparse" | "sparse-learned" => Inference::Sparse,
         "variational" => Inference::Variational,
         other => return Err(format!("unknown method {other}").into()),
     };

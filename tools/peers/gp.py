@@ -165,12 +165,15 @@ def boiling_point_table() -> np.ndarray:
 
 
 def compare_on_boiling_points() -> None:
-    """The default sparse fit against the default exact fit, with a random tenth held out."""
+    """Sparse fits against the exact fit, with the default kernel and a random tenth held out."""
     table = np.random.default_rng(0).permutation(boiling_point_table())
     with as_files(table[len(table) // 10 :], table[: len(table) // 10]) as files:
-        sparse, exact = holdout(OURS, files, "sparse"), holdout(OURS, files, "exact")
-    errors = {"our_rmse": round(sparse["rmse"], 2), "peer_rmse": round(exact["rmse"], 2)}
-    report(f"boiling points/{len(table)}, our exact GP", sparse["ms"], exact["ms"], 2, **errors)
+        exact = holdout(OURS, files, "exact")
+        for method in ["sparse", "sparse-learned"]:
+            ours = holdout(OURS, files, method)
+            errors = {"our_rmse": round(ours["rmse"], 2), "peer_rmse": round(exact["rmse"], 2)}
+            case = f"boiling points/{len(table)}, {method} against our exact GP"
+            report(case, ours["ms"], exact["ms"], 2, **errors)
 
 
 def measure_a_million_rows() -> None:
