@@ -4,7 +4,8 @@ use std::cell::{Cell, OnceCell};
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use solv_data::online::Cache;
 use solv_data::{Catalogue, Compound, Found, Property};
 use solv_pipeline::Model;
 
@@ -15,27 +16,51 @@ const MAX_REPORTED: usize = 20;
 
 pub struct Context {
     folders: Vec<PathBuf>,
+    bundled_only: bool,
     model: OnceCell<Model>,
     bad_rows: Cell<usize>,
 }
 
 impl Context {
-    pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, model: OnceCell::new(), bad_rows: Cell::new(0) }
+    pub fn new(folders: Vec<PathBuf>, bundled_only: bool) -> Self {
+        Self { folders, bundled_only, model: OnceCell::new(), bad_rows: Cell::new(0) }
     }
 
-    /// The bundled catalogue with the `--data` folders.
+    /// The cache to read, unless it is to be ignored or this system has no place for one.
+    pub fn cache(&self) -> Option<Cache> {
+        Cache::locate().ok().filter(|_| !self.bundled_only)
+    }
+
+    /// The bundled catalogue with the cache and the `--data` folders.
     pub fn catalogue(&self) -> Result<Catalogue> {
-        Ok(self.folders.iter().try_fold(Catalogue::bundled(), Catalogue::with_folder)?)
+        let Some(cache) = self.cache() else { return self.catalogue_without_cache() };
+        let catalogue = Catalogue::bundled().with_cache(&cache).map_err(|error| {
+            anyhow!("{error}. Delete it and run `solv data fetch` or `solv data pubchem` again, or use --bundled-only")
+        })?;
+        self.add_folders(catalogue)
     }
 
-    /// The same, with predictions for the compounds that the folders add.
+    /// For results that must follow from the command line alone.
+    pub fn catalogue_without_cache(&self) -> Result<Catalogue> {
+        self.add_folders(Catalogue::bundled())
+    }
+
+    fn add_folders(&self, catalogue: Catalogue) -> Result<Catalogue> {
+        Ok(self.folders.iter().try_fold(catalogue, Catalogue::with_folder)?)
+    }
+
+    /// [`Self::catalogue`], with predictions for the compounds that are not bundled.
     pub fn complete_catalogue(&self) -> Result<Catalogue> {
         let mut catalogue = self.catalogue()?;
         let properties = modelled_properties();
         if !catalogue.compounds().iter().all(|compound| has_all(compound, &properties)) {
             for error in catalogue.predict_missing(&properties, self.model()?) {
-                self.report_bad_row(&error);
+                // A compound that was once looked up must not fail every later command.
+                if self.folders.is_empty() {
+                    say(format_args!("note: {error}"));
+                } else {
+                    self.report_bad_row(&error);
+                }
             }
         }
         Ok(catalogue)

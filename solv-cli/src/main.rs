@@ -28,6 +28,9 @@ struct Arguments {
     /// A folder of more compounds, measurements or hazards; may be repeated
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
     data: Vec<PathBuf>,
+    /// Ignore what `solv data` has put in the cache
+    #[arg(long, global = true, help_heading = "Global options")]
+    bundled_only: bool,
     /// The number of threads [default: one for each core]
     #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
     threads: Option<NonZeroU16>,
@@ -43,6 +46,8 @@ enum Command {
     Retrain(commands::retrain::Arguments),
     Embed(commands::embed::Arguments),
     Weights(commands::weights::Arguments),
+    #[command(subcommand)]
+    Data(commands::data::Command),
     /// Show where the bundled data comes from, and on what terms
     Credits,
 }
@@ -61,13 +66,14 @@ fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
         Command::Retrain(command) => command.run(context, &output),
         Command::Embed(command) => command.run(context, &output),
         Command::Weights(command) => command.run(&output),
+        Command::Data(command) => command.run(context, &output),
         Command::Credits => output.text(solv_data::CREDITS),
     }
 }
 
 fn main() -> ExitCode {
     let mut arguments = Arguments::parse();
-    let context = Context::new(std::mem::take(&mut arguments.data));
+    let context = Context::new(std::mem::take(&mut arguments.data), arguments.bundled_only);
     match run(arguments, &context) {
         Ok(()) if context.has_bad_rows() => ExitCode::FAILURE,
         Ok(()) => ExitCode::SUCCESS,

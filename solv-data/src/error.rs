@@ -26,6 +26,13 @@ pub enum Error {
     Row { file: String, row: usize, cause: Box<Error> },
     #[error("{0}")]
     Layout(String),
+    #[error("cannot get {url}: {reason}")]
+    Download { url: String, reason: String },
+    /// A file in the cache is damaged or of another format. None of the cache has been used.
+    #[error("the cached file {file} cannot be used: {reason}")]
+    Cache { file: String, reason: String },
+    #[error("there is no cache folder; set SOLV_CACHE to one")]
+    NoCacheFolder,
     /// For predictors outside this crate.
     #[error("the prediction failed: {0}")]
     Prediction(String),

@@ -5,6 +5,8 @@ mod error;
 mod greek;
 mod hazards;
 mod molecule_file;
+#[cfg(feature = "http")]
+pub mod online;
 mod profile;
 mod property;
 pub mod table;

@@ -37,7 +37,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        let catalogue = context.catalogue()?;
+        let catalogue = context.catalogue_without_cache()?;
         let folds = self.folds.as_deref();
         let scores = if let Some((path, target)) = self.input.zip(self.target) {
             let (dataset, _) =

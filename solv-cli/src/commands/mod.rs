@@ -1,5 +1,6 @@
 //! One module for each command, and the ways of showing things that they share.
 
+pub mod data;
 pub mod embed;
 pub mod evaluate;
 pub mod predict;

@@ -24,7 +24,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        let (training, properties) = (context.catalogue()?, modelled_properties());
+        let (training, properties) = (context.catalogue_without_cache()?, modelled_properties());
         let datasets = properties.iter().map(|&property| Dataset::measured(&training, property));
         let datasets: Vec<_> =
             datasets.collect::<Result<_, _>>().context("add labels with --data")?;

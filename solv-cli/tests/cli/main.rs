@@ -1,11 +1,13 @@
 //! The `solv` binary, run as users run it.
 
+mod data;
 mod embed;
 mod predict;
 mod substitute;
 mod train;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 struct Run {
@@ -26,7 +28,13 @@ fn solv(arguments: &[&str]) -> Run {
 }
 
 fn solv_reading(arguments: &[&str], stdin: &str) -> Run {
+    // An empty cache, so that the developer's own cannot change a result.
+    solv_with_cache(tempfile::tempdir().unwrap().path(), arguments, stdin)
+}
+
+fn solv_with_cache(cache: &Path, arguments: &[&str], stdin: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_solv"));
+    command.env("SOLV_CACHE", cache);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     // A command that fails early may close its input unread.

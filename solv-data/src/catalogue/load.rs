@@ -13,7 +13,7 @@ use crate::{Chem21, Error, Estimate, HazardCode, Hazards, Listing, Origin, Prope
 
 pub(super) const KEY: &str = "inchikey";
 
-type Reader = fn(&mut Catalogue, &Rows) -> Result<()>;
+pub(super) type Reader = fn(&mut Catalogue, &Rows) -> Result<()>;
 
 /// A table read whole.
 pub(super) struct Rows {
@@ -22,7 +22,7 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    fn new(mut table: Table) -> Result<Self> {
+    pub(super) fn new(mut table: Table) -> Result<Self> {
         Ok(Self { rows: table.by_ref().collect::<Result<_>>()?, table })
     }
 
@@ -183,6 +183,14 @@ fn add(catalogue: &mut Catalogue, new: Compound) -> Result<()> {
 }
 
 fn measurements(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
+    measurements_replacing(catalogue, rows, |_| true)
+}
+
+pub(super) fn measurements_replacing(
+    catalogue: &mut Catalogue,
+    rows: &Rows,
+    may_replace: fn(&Estimate) -> bool,
+) -> Result<()> {
     let (property, source) = (rows.table.column("property")?, rows.optional("source")?);
     let values = rows.numbers(rows.table.column("value")?)?;
     let temperatures = rows.table.optional_column("temperature_k")?;
@@ -207,12 +215,14 @@ fn measurements(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
         };
         let temperature_k = temperatures.as_ref().and_then(|column| column[index]);
         let origin = Origin::Measured { source, temperature_k };
-        compound.profile.insert(property, Estimate { value, sd, origin });
+        if compound.profile.get(property).is_none_or(may_replace) {
+            compound.profile.insert(property, Estimate { value, sd, origin });
+        }
         Ok(())
     })
 }
 
-fn hazards(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
+pub(super) fn hazards(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
     let codes = rows.table.column("h_codes")?;
     let (complete, source) = (rows.optional("complete")?, rows.optional("source")?);
     rows.for_each(catalogue, |Compound { hazards, .. }, row, _| {
@@ -227,7 +237,7 @@ fn hazards(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
     })
 }
 
-fn listings(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
+pub(super) fn listings(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
     let [list, value] = [rows.table.column("list")?, rows.table.column("value")?];
     let source = rows.optional("source")?;
     rows.for_each(catalogue, |Compound { hazards, .. }, row, _| {
@@ -241,7 +251,7 @@ fn listings(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
     })
 }
 
-fn greenness(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
+pub(super) fn greenness(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
     let chem21 = |name| rows.optional(&format!("chem21_{name}"));
     let (discussed, default) = (chem21("ranking_discussed")?, chem21("ranking_default")?);
     let (safety, health, environment) =
@@ -275,7 +285,7 @@ fn greenness(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
     })
 }
 
-fn share_hazards_among_isomers(catalogue: &mut Catalogue) {
+pub(super) fn share_hazards_among_isomers(catalogue: &mut Catalogue) {
     for isomers in catalogue.by_flat_smiles.values().filter(|isomers| isomers.len() > 1) {
         let mut shared = Hazards::default();
         isomers.iter().for_each(|&index| shared.merge(&catalogue.compounds[index].hazards));

@@ -124,7 +124,7 @@ impl Catalogue {
         Found { compound: self.get(&molecule), molecule, is_doubtful: false }
     }
 
-    fn names(&self) -> &names::Index {
+    pub(super) fn names(&self) -> &names::Index {
         self.names.get_or_init(|| names::Index::new(&self.compounds))
     }
 

@@ -1,5 +1,7 @@
 //! The compounds, and what is known of each.
 
+#[cfg(feature = "http")]
+mod cached;
 mod load;
 mod lookup;
 mod names;
@@ -29,6 +31,11 @@ pub struct Compound {
 }
 
 impl Compound {
+    /// The `inchikey` that joins it to the tables. It is empty for a compound from none of them.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
     /// The usual name. A compound outside the catalogue goes by its SMILES.
     pub fn name(&self) -> &str {
         &self.name

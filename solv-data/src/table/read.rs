@@ -74,26 +74,35 @@ impl Table {
     }
 
     pub(crate) fn from_text(file: &str, text: Text, keys: &[&str]) -> Result<Self> {
-        let no_header = || {
-            let keys = keys.iter().take(6).copied().collect::<Vec<_>>().join("`, `");
-            Error::file(
-                file,
-                format!("none of the first {MAX_HEADER_ROW} rows has a heading `{keys}`"),
-            )
-        };
-        let (header, rows, expects_decimal_commas) = if Self::is_workbook(&text) {
-            let (header, rows) = read_workbook(file, text, keys)?.ok_or_else(no_header)?;
-            (header, rows, false)
+        Ok(Self::sheets(file, text, keys, 1)?.swap_remove(0))
+    }
+
+    /// From one to `limit` tables: the sheets that have a heading of `keys`, or the text itself.
+    pub(crate) fn sheets(file: &str, text: Text, keys: &[&str], limit: usize) -> Result<Vec<Self>> {
+        let tables: Vec<_> = if Self::is_workbook(&text) {
+            let sheets = read_workbook(file, text, keys, limit)?.into_iter();
+            sheets.map(|(header, rows)| Self::below(header, file, rows, false)).collect()
         } else {
-            let (delimiter, header) = text.layout(keys).ok_or_else(no_header)?;
-            (header, text.rows(file, delimiter), delimiter == b';')
+            let table = text.layout(keys).map(|(delimiter, header)| {
+                Self::below(header, file, text.rows(file, delimiter), delimiter == b';')
+            });
+            table.into_iter().collect()
         };
+        if tables.is_empty() {
+            let keys = keys.iter().take(6).copied().collect::<Vec<_>>().join("`, `");
+            let reason = format!("none of the first {MAX_HEADER_ROW} rows has a heading `{keys}`");
+            return Err(Error::file(file, reason));
+        }
+        Ok(tables)
+    }
+
+    fn below(header: Row, file: &str, rows: RawRows, expects_decimal_commas: bool) -> Self {
         let header_row = header.number;
         let rows = Box::new(rows.skip_while(move |row| match row {
             Ok(Row { number, .. }) | Err(Error::Row { row: number, .. }) => *number <= header_row,
             Err(_) => false,
         }));
-        Ok(Self { file: file.into(), header, rows, expects_decimal_commas })
+        Self { file: file.into(), header, rows, expects_decimal_commas }
     }
 
     /// Whether `text` is a workbook, or delimited text with one of the headings `keys`.
@@ -196,6 +205,6 @@ pub(super) fn find_header(rows: impl Iterator<Item = Row>, keys: &[&str]) -> Opt
 use super::workbook::read_workbook;
 
 #[cfg(not(feature = "xlsx"))]
-fn read_workbook(file: &str, _: Text, _: &[&str]) -> Result<Option<(Row, RawRows)>> {
+fn read_workbook(file: &str, _: Text, _: &[&str], _: usize) -> Result<Vec<(Row, RawRows)>> {
     Err(Error::file(file, "reading a workbook needs the `xlsx` feature of solv-data"))
 }

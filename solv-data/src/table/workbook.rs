@@ -9,12 +9,13 @@ use super::read::{RawRows, Row, find_header};
 use super::{Cell, MAX_HEADER_ROW, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, Text};
 use crate::{Error, Result};
 
-/// The header and rows of the first sheet that has one of the headings `keys`.
+/// The header and rows of the first `limit` sheets that have one of the headings `keys`.
 pub(super) fn read_workbook(
     file: &str,
     text: Text,
     keys: &[&str],
-) -> Result<Option<(Row, RawRows)>> {
+    limit: usize,
+) -> Result<Vec<(Row, RawRows)>> {
     let mut bytes = Vec::new();
     let mut source = text.into_reader().take(MAX_WORKBOOK_BYTES);
     source.read_to_end(&mut bytes).map_err(|error| Error::file(file, error))?;
@@ -25,13 +26,17 @@ pub(super) fn read_workbook(
         ));
     }
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| Error::file(file, error))?;
+    let mut sheets = Vec::<(Row, RawRows)>::new();
     for sheet in workbook.sheet_names() {
         let rows = read_sheet(&mut workbook, &sheet).map_err(|error| Error::file(file, error))?;
         if let Some((_, header)) = find_header(rows.iter().take(MAX_HEADER_ROW).cloned(), keys) {
-            return Ok(Some((header, Box::new(rows.into_iter().map(Ok)))));
+            sheets.push((header, Box::new(rows.into_iter().map(Ok))));
+        }
+        if sheets.len() == limit {
+            break;
         }
     }
-    Ok(None)
+    Ok(sheets)
 }
 
 /// Reads cell by cell, since one stray cell far away would make a dense range enormous.

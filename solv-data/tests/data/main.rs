@@ -1,10 +1,14 @@
 //! solv-data through its public API.
 
 mod bundled;
+mod fetch;
 mod folders;
 mod lookup;
 mod molecule_files;
+mod pubchem;
+mod server;
 mod tables;
+mod upstream;
 
 use std::sync::LazyLock;
 
