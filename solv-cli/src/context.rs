@@ -35,7 +35,7 @@ impl Context {
     pub fn catalogue(&self) -> Result<Catalogue> {
         let Some(cache) = self.cache() else { return self.catalogue_without_cache() };
         let catalogue = Catalogue::bundled().with_cache(&cache).map_err(|error| {
-            anyhow!("{error}. Delete it and run `solv data fetch` or `solv data pubchem` again, or use --bundled-only")
+            anyhow!("{error}. Delete it and run `solv data` again, or use --bundled-only")
         })?;
         self.add_folders(catalogue)
     }

@@ -19,7 +19,7 @@ use crate::{Error, Result};
 /// Tables in the layout of [`Catalogue::with_folder`](crate::Catalogue::with_folder), by file name.
 pub(crate) type Tables = BTreeMap<String, Vec<u8>>;
 
-/// The user's store of downloaded data, for [`Catalogue::with_cache`](crate::Catalogue::with_cache).
+/// The user's downloaded data, for [`Catalogue::with_cache`](crate::Catalogue::with_cache).
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Cache {
     folder: PathBuf,
@@ -77,7 +77,7 @@ impl Cache {
         &self.folder
     }
 
-    /// The imported tables, which [`Catalogue::with_folder`](crate::Catalogue::with_folder) can read.
+    /// The imported tables, for [`Catalogue::with_folder`](crate::Catalogue::with_folder).
     pub fn fetched_folder(&self) -> PathBuf {
         self.folder.join("fetched")
     }

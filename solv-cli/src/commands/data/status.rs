@@ -39,7 +39,8 @@ pub fn run(context: &Context, output: &OutputArgs) -> Result<()> {
         return output.document(&json, &fetch::HEADINGS, rows);
     }
     let mut text = format!(
-        "Data: {}\nCache: {}\nHazard records: {} of {} compounds ({complete} complete, {partial} partial)\n",
+        "Data: {}\nCache: {}\n\
+         Hazard records: {} of {} compounds ({complete} complete, {partial} partial)\n",
         show::joined(catalogue.datasets(), ", "),
         folder.as_deref().unwrap_or("not used"),
         complete + partial,

@@ -158,7 +158,7 @@ impl PubChem {
         let outcome =
             reply.and_then(|Reply { status, body }| match serde_json::from_slice(&body) {
                 Ok(FaultReply { fault }) => Ok(Err(fault)),
-                // A bare 404 may come from a proxy or a wrong address, and says nothing of the compound.
+                // A bare 404 may come from a proxy or a wrong address, so it is no answer.
                 Err(_) if status != 200 => Err(failed(url, format!("HTTP {status}"))),
                 Err(_) => serde_json::from_slice(&body)
                     .map(Ok)
