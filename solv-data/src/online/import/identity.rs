@@ -9,13 +9,15 @@ use super::Covered;
 use crate::Catalogue;
 
 /// A CAS number in the catalogue, and those of the same constitution that no name leads to.
-const OTHER_NUMBERS: [(&str, &[&str]); 13] = [
+const OTHER_NUMBERS: [(&str, &[&str]); 15] = [
     ("76-49-3", &["125-12-2"]),                  // bornyl acetate
     ("106-89-8", &["51594-55-9", "67843-74-7"]), // epichlorohydrin
     ("110-57-6", &["764-41-0"]),                 // 1,4-dichlorobut-2-ene
+    ("138-86-3", &["5989-27-5", "5989-54-8"]),   // limonene
     ("156-59-2", &["540-59-0"]),                 // 1,2-dichloroethene
     ("556-52-5", &["57044-25-4"]),               // glycidol
     ("1490-04-6", &["89-78-1", "2216-51-5"]),    // menthol
+    ("6069-98-3", &["99-82-1"]),                 // p-menthane
     ("13078-04-1", &["494-52-0"]),               // anabasine
     ("16409-44-2", &["105-87-3"]),               // geranyl acetate
     ("17639-93-9", &["73246-45-4"]),             // methyl 2-chloropropanoate
@@ -59,10 +61,6 @@ impl<'a> Register<'a> {
             others.iter().for_each(|other| by_cas.entry(other).or_default().extend(&structures));
         }
         Self { by_flat_smiles, by_cas, by_skeleton }
-    }
-
-    pub(super) fn structures(&self) -> impl Iterator<Item = Structure<'a>> {
-        self.by_flat_smiles.values().copied()
     }
 
     pub(super) fn with_flat_smiles(&self, flat_smiles: &str) -> Option<Structure<'a>> {
