@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // DMF's nearest relatives tend to share its toxicity, and the screen can say so.
     println!("\nClose, but dropped");
     for dropped in &found.dropped {
-        println!("  {:32} {}", dropped.substitute.compound.name(), dropped.reasons[0]);
+        println!("  {:32} {}", dropped.compound.name(), dropped.reasons[0]);
     }
 
     // What counts depends on the job. A perovskite ink must bind lead ions, so the preset looks at

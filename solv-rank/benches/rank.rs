@@ -4,7 +4,7 @@
 use criterion::{Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
 use solv_data::Catalogue;
-use solv_rank::{Euclidean, Profiles, Search, distance, nearest};
+use solv_rank::{Euclidean, Profiles, Search, SphereFit, best_mixtures, distance, nearest};
 
 fn random_profiles(count: usize, seed: u64) -> Profiles {
     let mut rng = fastrand::Rng::with_seed(seed);
@@ -27,6 +27,23 @@ fn top_twenty(c: &mut Criterion) {
     }
 }
 
+fn blends_and_spheres(c: &mut Criterion) {
+    let (reference, solvents) = (random_profiles(1, 1), random_profiles(200, 2));
+    let metric = Euclidean::new(&[0.8; 9], &solvents.scales()).unwrap();
+    c.bench_function("blend/3_of_200", |b| {
+        b.iter(|| best_mixtures(&metric, &reference, &solvents, 3, 10, |_, _| true).unwrap())
+    });
+
+    let mut rng = fastrand::Rng::with_seed(3);
+    let hansen = Array2::from_shape_fn((50, 3), |(_, axis)| {
+        [15.0 + 5.0 * rng.f64(), 20.0 * rng.f64()][axis.min(1)]
+    });
+    let is_good: Vec<_> =
+        hansen.column(1).iter().map(|polarity| (6.0..14.0).contains(polarity)).collect();
+    let tested = Profiles::new(hansen.view(), hansen.mapv(|_| 0.6).view()).unwrap();
+    c.bench_function("sphere/50", |b| b.iter(|| SphereFit::new(&tested, &is_good).unwrap()));
+}
+
 fn catalogue(c: &mut Criterion) {
     let catalogue = Catalogue::bundled();
     let dmf = catalogue.compound("DMF").unwrap();
@@ -36,5 +53,5 @@ fn catalogue(c: &mut Criterion) {
     group.bench_function("substitute", |b| b.iter(|| Search::new().run(&catalogue, &[dmf])));
 }
 
-criterion_group!(benches, top_twenty, catalogue);
+criterion_group!(benches, top_twenty, blends_and_spheres, catalogue);
 criterion_main!(benches);

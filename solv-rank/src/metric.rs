@@ -55,7 +55,7 @@ fn add_terms<M: Metric + ?Sized>(
 /// screening paper.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Euclidean {
-    factors: Vec<f64>,
+    pub(crate) factors: Vec<f64>,
 }
 
 impl Euclidean {

@@ -108,7 +108,11 @@ pub fn distance(
     Ok(Distance { value: metric.distance(terms.iter().sum()), sd: slope * variance.sqrt(), terms })
 }
 
-fn check(metric: &dyn Metric, references: &Profiles, candidate_dimension: usize) -> Result<()> {
+pub(crate) fn check(
+    metric: &dyn Metric,
+    references: &Profiles,
+    candidate_dimension: usize,
+) -> Result<()> {
     check_shape("parameters in a reference", metric.dimension(), references.dimension())?;
     check_shape("parameters in a candidate", metric.dimension(), candidate_dimension)?;
     if references.is_empty() { Err(Error::NoReference) } else { Ok(()) }

@@ -58,9 +58,8 @@ impl Profiles {
 
     /// The profile at `index`.
     pub fn get(&self, index: usize) -> Option<Vec<Value>> {
-        let columns = self.means.iter().zip(&self.sds);
         (index < self.len)
-            .then(|| columns.map(|(m, s)| Value { mean: m[index], sd: s[index] }).collect())
+            .then(|| (0..self.dimension()).map(|column| self.value(index, column)).collect())
     }
 
     /// Each parameter's median absolute deviation: the scale that makes parameters comparable.
@@ -78,6 +77,10 @@ impl Profiles {
             (mean > 0.0).then_some(if typical < mean / 4.0 { mean } else { typical })
         };
         self.means.iter().map(|column| scale(column).unwrap_or(1.0)).collect()
+    }
+
+    pub(crate) fn value(&self, row: usize, parameter: usize) -> Value {
+        Value { mean: self.means[parameter][row], sd: self.sds[parameter][row] }
     }
 
     pub(crate) fn column(&self, parameter: usize) -> (&[f64], &[f64]) {

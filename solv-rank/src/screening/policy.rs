@@ -25,6 +25,7 @@ pub struct HazardPolicy {
     codes: BTreeSet<HazardCode>,
     listings: Vec<Listing>,
     worst_rank: Chem21Rank,
+    least_gsk: u8,
 }
 
 impl Default for HazardPolicy {
@@ -33,6 +34,7 @@ impl Default for HazardPolicy {
             codes: SEVERE_CODES.map(HazardCode::h).into(),
             listings: SEVERE_LISTINGS.into(),
             worst_rank: Chem21Rank::Problematic,
+            least_gsk: 0,
         }
     }
 }
@@ -44,7 +46,37 @@ impl HazardPolicy {
             codes: BTreeSet::new(),
             listings: Vec::new(),
             worst_rank: Chem21Rank::HighlyHazardous,
+            least_gsk: 0,
         }
+    }
+
+    /// The default, and also what is toxic (H301, H311, H331), a suspected mutagen or reproductive
+    /// toxicant (H341, H361, H362), a respiratory sensitiser (H334), damaging to organs (H370,
+    /// H372), very toxic to aquatic life (H400, H410), in IARC group 2B, or proposed as an EU CMR.
+    pub fn strict() -> Self {
+        let mut policy = Self::default();
+        policy
+            .codes
+            .extend([301, 311, 331, 334, 341, 361, 362, 370, 372, 400, 410].map(HazardCode::h));
+        policy.listings.extend([Listing::Iarc2B, Listing::EuCmrProposed]);
+        policy
+    }
+
+    /// The green solvent screening paper's setting: no H3xx or H4xx code, and nothing else.
+    pub fn paper() -> Self {
+        Self { codes: (300..500).map(HazardCode::h).collect(), ..Self::none() }
+    }
+
+    /// Lets one code pass that the policy would drop. A listing or rank may still drop the compound.
+    pub fn allow(mut self, code: HazardCode) -> Self {
+        self.codes.remove(&code);
+        self
+    }
+
+    /// Sets the least of GSK's scores, from 1 to 10 (best), that passes in any category. It applies
+    /// where the scores are known.
+    pub fn least_gsk_score(self, least_gsk: u8) -> Self {
+        Self { least_gsk, ..self }
     }
 
     /// Also drops one code, such as `H314`, or a family, such as `H2xx` or `H41x`.
@@ -80,6 +112,25 @@ impl HazardPolicy {
         let listings = hazards.listings().iter().filter(|listing| self.listings.contains(listing));
         let rank =
             hazards.chem21().map(|verdict| verdict.rank).filter(|&rank| rank > self.worst_rank);
-        codes.chain(listings.cloned().map(Reason::Listed)).chain(rank.map(Reason::Chem21))
+        let scores = hazards.gsk().iter().filter(|&(_, &score)| score < self.least_gsk);
+        (codes.chain(listings.cloned().map(Reason::Listed)).chain(rank.map(Reason::Chem21)))
+            .chain(scores.map(|(category, &score)| Reason::Gsk(category.clone(), score)))
+    }
+}
+
+impl std::str::FromStr for HazardPolicy {
+    type Err = Error;
+
+    /// Reads `default`, `strict`, `paper` or `none`.
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_lowercase().as_str() {
+            "default" => Ok(Self::default()),
+            "strict" => Ok(Self::strict()),
+            "paper" => Ok(Self::paper()),
+            "none" => Ok(Self::none()),
+            _ => Err(Error::Setting(format!(
+                "`{text}` is not a policy; choose default, strict, paper or none"
+            ))),
+        }
     }
 }

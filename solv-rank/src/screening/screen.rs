@@ -1,11 +1,12 @@
-use std::fmt;
+use std::ops::RangeInclusive;
 
-use serde::{Serialize, Serializer};
-use solv_data::{Chem21Rank, Compound, HazardCode, Listing, Origin, Property};
+use solv_data::{Compound, Hazards, Listing, Origin, Property};
+use solv_graph::{Pattern, element_symbol};
 
-use super::{HazardPolicy, reactive};
-
-const ZERO_CELSIUS: f64 = 273.15;
+use super::reason::ZERO_CELSIUS;
+use super::{HazardPolicy, Reason, reactive};
+use crate::error::Allowed;
+use crate::{Error, Result};
 
 /// What a compound must be to be offered as a solvent.
 ///
@@ -26,28 +27,11 @@ pub struct Screen {
     liquid_at: Option<f64>,
     policy: HazardPolicy,
     allows_reactive: bool,
-}
-
-/// Why a compound was dropped.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Reason {
-    /// It melts above the working temperature, at this many kelvin.
-    Solid(solv_data::Estimate),
-    /// It boils below the working temperature.
-    Gas(solv_data::Estimate),
-    /// It has an excluded hazard statement.
-    Code(HazardCode),
-    /// It is on an excluded list.
-    Listed(Listing),
-    /// Its CHEM21 rank is too bad.
-    Chem21(Chem21Rank),
-    /// It has this group, which is too reactive for a solvent.
-    Reactive(&'static str),
-    /// A value that the screen or the metric needs is missing.
-    Unknown(Property),
-    /// Its structure could not be checked.
-    Unreadable(String),
+    needs_guide: bool,
+    limits: Vec<(Property, RangeInclusive<f64>)>,
+    excluded_elements: Vec<u8>,
+    /// Each pattern, and whether it is required rather than excluded.
+    patterns: Vec<(Pattern, bool)>,
 }
 
 impl Default for Screen {
@@ -56,6 +40,10 @@ impl Default for Screen {
             liquid_at: Some(ZERO_CELSIUS + 25.0),
             policy: HazardPolicy::default(),
             allows_reactive: false,
+            needs_guide: false,
+            limits: Vec::new(),
+            excluded_elements: Vec::new(),
+            patterns: Vec::new(),
         }
     }
 }
@@ -63,8 +51,8 @@ impl Default for Screen {
 impl Screen {
     /// Sets the temperature, in kelvin, at which a compound must be liquid; `None` keeps solids and
     /// gases too.
-    pub fn liquid_at(self, kelvin: Option<f64>) -> crate::Result<Self> {
-        let check = |t| crate::error::Allowed::Positive.check(t, || "the temperature in K".into());
+    pub fn liquid_at(self, kelvin: Option<f64>) -> Result<Self> {
+        let check = |t| Allowed::Positive.check(t, || "the temperature in K".into());
         Ok(Self { liquid_at: kelvin.map(check).transpose()?, ..self })
     }
 
@@ -76,6 +64,49 @@ impl Screen {
     /// Sets whether to keep acid halides, isocyanates, peroxides and the like.
     pub fn allow_reactive(self, allows_reactive: bool) -> Self {
         Self { allows_reactive, ..self }
+    }
+
+    /// Sets whether to keep only established solvents: those that the guides of CHEM21, GSK or ICH
+    /// list. Fuller hazard records bring in many liquids that nobody uses as a solvent.
+    pub fn established_only(self, needs_guide: bool) -> Self {
+        Self { needs_guide, ..self }
+    }
+
+    /// Requires `property` to be within `range`, in its own unit; either end may be infinite.
+    ///
+    /// A compound fails if the value is missing or predicted outside its model's domain, except
+    /// that water passes any least flash point.
+    pub fn limit(mut self, property: Property, range: RangeInclusive<f64>) -> Result<Self> {
+        if range.is_empty() {
+            return Err(Error::Setting(format!("the range of the {} is empty", property.name())));
+        }
+        self.limits.push((property, range));
+        Ok(self)
+    }
+
+    /// Drops compounds of any of these elements, given by their symbols.
+    pub fn without_elements(mut self, symbols: &[&str]) -> Result<Self> {
+        self.excluded_elements.extend(atomic_numbers(symbols)?);
+        Ok(self)
+    }
+
+    /// Drops compounds of any other element than these and hydrogen.
+    pub fn only_elements(mut self, symbols: &[&str]) -> Result<Self> {
+        let allowed = atomic_numbers(symbols)?;
+        self.excluded_elements.extend((2..=u8::MAX).filter(|z| !allowed.contains(z)));
+        Ok(self)
+    }
+
+    /// Drops compounds in which `pattern` occurs.
+    pub fn without_group(mut self, pattern: Pattern) -> Self {
+        self.patterns.push((pattern, false));
+        self
+    }
+
+    /// Keeps only compounds in which `pattern` occurs.
+    pub fn with_group(mut self, pattern: Pattern) -> Self {
+        self.patterns.push((pattern, true));
+        self
     }
 
     /// Whether `compound` passes.
@@ -91,19 +122,65 @@ impl Screen {
     /// Lazily, so that the structure is built only for a compound that has passed the rest.
     fn objections<'a>(&'a self, compound: &'a Compound) -> impl Iterator<Item = Reason> + 'a {
         let phase = self.liquid_at.and_then(|kelvin| wrong_phase(compound, kelvin));
-        let structure = std::iter::once_with(|| self.wrong_structure(compound)).flatten();
-        self.policy.objections(compound.hazards()).chain(phase).chain(structure)
+        let limits =
+            self.limits.iter().filter_map(|(property, range)| out_of(range, *property, compound));
+        let structure = std::iter::once_with(|| {
+            self.wrong_structure(compound)
+                .unwrap_or_else(|e| vec![Reason::Unreadable(e.to_string())])
+        });
+        let obscure = (self.needs_guide && !is_in_a_guide(compound.hazards())).then_some(Reason::NotInGuides);
+        let on_record = self.policy.objections(compound.hazards()).chain(obscure);
+        on_record.chain(phase).chain(limits).chain(structure.flatten())
     }
 
-    fn wrong_structure(&self, compound: &Compound) -> Option<Reason> {
-        if self.allows_reactive {
-            return None;
+    fn wrong_structure(&self, compound: &Compound) -> solv_data::Result<Vec<Reason>> {
+        let molecule = compound.molecule()?;
+        let atoms = molecule.atomic_numbers();
+        let present = self.excluded_elements.iter().filter(|element| atoms.contains(element));
+        let mut reasons: Vec<_> =
+            present.filter_map(|&z| element_symbol(z)).map(Reason::Element).collect();
+        for (pattern, is_required) in &self.patterns {
+            match (pattern.is_in(&molecule)?, is_required) {
+                (true, false) => reasons.push(Reason::Contains(pattern.to_string())),
+                (false, true) => reasons.push(Reason::Lacks(pattern.to_string())),
+                _ => {}
+            }
         }
-        match compound.molecule().and_then(|molecule| Ok(reactive::group_in(&molecule)?)) {
-            Ok(group) => group.map(Reason::Reactive),
-            Err(error) => Some(Reason::Unreadable(error.to_string())),
+        if !self.allows_reactive {
+            reasons.extend(reactive::group_in(&molecule)?.map(Reason::Reactive));
         }
+        Ok(reasons)
     }
+}
+
+fn is_in_a_guide(hazards: &Hazards) -> bool {
+    let has_ich_class = hazards.listings().iter().any(|listing| matches!(listing, Listing::IchClass(_)));
+    hazards.chem21().is_some() || !hazards.gsk().is_empty() || has_ich_class
+}
+
+fn out_of(range: &RangeInclusive<f64>, property: Property, compound: &Compound) -> Option<Reason> {
+    if property == Property::FlashPoint
+        && compound.flat_smiles() == "O"
+        && range.end().is_infinite()
+    {
+        return None;
+    }
+    match compound.profile().get(property).filter(|estimate| !estimate.is_extrapolated()) {
+        Some(estimate) if range.contains(&estimate.value) => None,
+        Some(estimate) => Some(Reason::OutOfRange(property, estimate.clone())),
+        None => Some(Reason::Unknown(property)),
+    }
+}
+
+fn atomic_numbers(symbols: &[&str]) -> Result<Vec<u8>> {
+    let number = |symbol: &&str| {
+        (1..=u8::MAX)
+            .find(|&z| {
+                element_symbol(z).is_some_and(|known| known.eq_ignore_ascii_case(symbol.trim()))
+            })
+            .ok_or_else(|| Error::Setting(format!("`{symbol}` is not the symbol of an element")))
+    };
+    symbols.iter().map(number).collect()
 }
 
 fn wrong_phase(compound: &Compound, kelvin: f64) -> Option<Reason> {
@@ -131,33 +208,4 @@ fn was_measured_liquid(compound: &Compound, kelvin: f64) -> bool {
     };
     let of_liquids = [Property::Viscosity, Property::RefractiveIndex, Property::Permittivity];
     of_liquids.into_iter().filter_map(measured_at).any(|temperature| temperature <= kelvin + 0.1)
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let celsius = |point: &solv_data::Estimate| {
-            let degrees = point.value - ZERO_CELSIUS;
-            if point.is_measured() {
-                format!("{degrees:.0} °C")
-            } else {
-                format!("{degrees:.0} ± {:.0} °C (predicted)", point.sd)
-            }
-        };
-        match self {
-            Self::Solid(melting) => write!(f, "solid: melts at {}", celsius(melting)),
-            Self::Gas(boiling) => write!(f, "gas: boils at {}", celsius(boiling)),
-            Self::Code(code) => write!(f, "hazard {code}"),
-            Self::Listed(listing) => write!(f, "listed: {listing}"),
-            Self::Chem21(rank) => write!(f, "CHEM21: {rank}"),
-            Self::Reactive(group) => write!(f, "too reactive: {group}"),
-            Self::Unknown(property) => write!(f, "no {} is known", property.name()),
-            Self::Unreadable(error) => write!(f, "unchecked: {error}"),
-        }
-    }
-}
-
-impl Serialize for Reason {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
 }

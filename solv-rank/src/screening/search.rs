@@ -1,68 +1,47 @@
+//! The settings of a search, and the pool of compounds that it draws on.
+
 use rayon::prelude::*;
 use solv_data::{Catalogue, Compound, Property, Record};
 
-use super::space::{Space, missing, profiles};
-use super::{Measure, Reason, Screen, Weights};
-use crate::{Result, distance, nearest};
+use super::space::{missing, profiles};
+use super::{Measure, Screen, Weights};
+use crate::error::Allowed;
+use crate::{Metric, Profiles, Result, nearest};
 
-/// The settings of a search for substitutes.
+/// The settings of a search for [substitutes](Self::run), [blends](Self::blends) or the solvents
+/// [in a sphere](Self::in_sphere).
 #[derive(Debug, Clone)]
-pub struct Search {
-    measure: Measure,
-    weights: Weights,
-    screen: Screen,
-    top: usize,
+pub struct Search<'a> {
+    pub(super) measure: Measure,
+    pub(super) weights: Weights,
+    pub(super) screen: Screen,
+    pub(super) top: usize,
+    pub(super) max_distance_sd: f64,
+    pub(super) stock: Option<&'a [Compound]>,
 }
 
-/// What a [`Search`] found. Every list runs from the closest compound.
-#[derive(Debug, Clone)]
-pub struct Substitutes<'a> {
-    /// The references, as given. A lone one is at distance zero.
-    pub references: Vec<Substitute<'a>>,
-    /// Compounds that pass the screen and have a hazard record, whether partial or complete.
-    pub candidates: Vec<Substitute<'a>>,
-    /// Compounds that pass only for want of any hazard record. They may be highly toxic.
-    pub unassessed: Vec<Substitute<'a>>,
-    /// The closest compounds that the screen dropped, of those with a hazard record.
-    pub dropped: Vec<Dropped<'a>>,
+/// Compounds from the closest, parted by whether they have a hazard record.
+pub(super) struct Ranking<'a> {
+    pub assessed: Vec<&'a Compound>,
+    pub unassessed: Vec<&'a Compound>,
 }
 
-/// A compound and its distance from the references.
-#[derive(Debug, Clone)]
-pub struct Substitute<'a> {
-    /// The compound.
-    pub compound: &'a Compound,
-    /// Its distance under the chosen metric.
-    pub distance: f64,
-    /// The standard deviation of that distance.
-    pub distance_sd: f64,
-    /// The share of the squared distance that each parameter makes up.
-    pub shares: Vec<(Property, f64)>,
-}
-
-/// A close compound that is not offered.
-#[derive(Debug, Clone)]
-pub struct Dropped<'a> {
-    /// The compound and its distance.
-    pub substitute: Substitute<'a>,
-    /// Why it was dropped.
-    pub reasons: Vec<Reason>,
-}
-
-impl Default for Search {
+impl Default for Search<'_> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl Search {
-    /// The ten closest under the default [`Measure`], [`Weights`] and [`Screen`].
+impl<'a> Search<'a> {
+    /// The ten closest in the catalogue, under the default [`Measure`], [`Weights`] and [`Screen`].
     pub fn new() -> Self {
         Self {
             measure: Measure::default(),
             weights: Weights::default(),
             screen: Screen::default(),
             top: 10,
+            max_distance_sd: f64::INFINITY,
+            stock: None,
         }
     }
 
@@ -86,60 +65,61 @@ impl Search {
         Self { top, ..self }
     }
 
-    /// Ranks the catalogue, less the references and their stereoisomers, by distance from the
-    /// references. [`Catalogue::describe`] makes a reference of a molecule outside the catalogue.
-    ///
-    /// A compound that lacks a weighted property cannot be ranked. All bundled compounds have the
-    /// nine solvent parameters and the boiling, melting and flash points.
-    pub fn run<'a>(
+    /// Drops a compound whose distance has a larger standard deviation than this.
+    pub fn max_distance_sd(self, sd: f64) -> Result<Self> {
+        let max_distance_sd =
+            Allowed::Positive.check(sd, || "the largest standard deviation".into())?;
+        Ok(Self { max_distance_sd, ..self })
+    }
+
+    /// Draws on these compounds, such as a laboratory's stock, rather than on the whole catalogue.
+    /// [`Catalogue::describe_all`] makes them from molecules.
+    pub fn among(self, stock: &'a [Compound]) -> Self {
+        Self { stock: Some(stock), ..self }
+    }
+
+    /// The compounds to choose from: each once, with all of `properties`, and no stereoisomer of
+    /// one in `except`.
+    pub(super) fn pool(
         &self,
         catalogue: &'a Catalogue,
-        references: &[&'a Compound],
-    ) -> Result<Substitutes<'a>> {
-        let Space { properties, metric } = Space::new(self.measure, &self.weights, catalogue)?;
-        let origin = profiles(&properties, references)?;
-        let is_reference =
-            |c: &Compound| references.iter().any(|r| r.flat_smiles() == c.flat_smiles());
-        let pool: Vec<_> = (catalogue.compounds().iter())
-            .filter(|compound| !is_reference(compound) && missing(&properties, compound).is_none())
-            .collect();
-        let ranking =
-            nearest(metric.as_ref(), &origin, &profiles(&properties, &pool)?, pool.len())?;
-        let (unassessed, assessed): (Vec<_>, Vec<_>) = (ranking.iter().map(|n| pool[n.index]))
-            .partition(|compound| compound.hazards().record() == Record::None);
-
-        let describe = |compound: &'a Compound| {
-            let point = profiles(&properties, &[compound])?.get(0).unwrap_or_default();
-            let found = distance(metric.as_ref(), &origin, &point)?;
-            let sum = found.terms.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-            let shares = properties.iter().zip(&found.terms).map(|(&p, term)| (p, term / sum));
-            // A compound differs from itself by nothing, however uncertain its values.
-            let distance_sd = if references == [compound] { 0.0 } else { found.sd };
-            Ok(Substitute {
-                compound,
-                distance: found.value,
-                distance_sd,
-                shares: shares.collect(),
+        properties: &[Property],
+        except: &[&Compound],
+    ) -> Vec<&'a Compound> {
+        let mut seen = std::collections::HashSet::new();
+        (self.stock.unwrap_or(catalogue.compounds()).iter())
+            .filter(|compound| {
+                except.iter().all(|other| other.flat_smiles() != compound.flat_smiles())
             })
-        };
-        let first = |ranked: &[&'a Compound], passes: bool| -> Result<Vec<_>> {
-            // Screening builds each structure, so it goes only as far down the ranking as needed.
-            let screened = ranked.chunks(self.top.max(16)).flat_map(|chunk| {
-                let wanted =
-                    chunk.par_iter().filter(|compound| self.screen.passes(compound) == passes);
-                wanted.copied().collect::<Vec<_>>()
-            });
-            screened.take(self.top).map(describe).collect()
-        };
-        let explain = |substitute: Substitute<'a>| Dropped {
-            reasons: self.screen.reasons(substitute.compound),
-            substitute,
-        };
-        Ok(Substitutes {
-            references: references.iter().copied().map(describe).collect::<Result<_>>()?,
-            candidates: first(&assessed, true)?,
-            unassessed: first(&unassessed, true)?,
-            dropped: first(&assessed, false)?.into_iter().map(explain).collect(),
-        })
+            .filter(|compound| missing(properties, compound).is_none())
+            .filter(|compound| self.stock.is_none() || seen.insert(compound.smiles()))
+            .collect()
     }
+}
+
+impl<'a> Ranking<'a> {
+    pub(super) fn new(
+        metric: &dyn Metric,
+        origin: &Profiles,
+        properties: &[Property],
+        pool: &[&'a Compound],
+    ) -> Result<Self> {
+        let order = nearest(metric, origin, &profiles(properties, pool)?, pool.len())?;
+        let (unassessed, assessed) = (order.iter().map(|neighbour| pool[neighbour.index]))
+            .partition(|compound| compound.hazards().record() == Record::None);
+        Ok(Self { assessed, unassessed })
+    }
+}
+
+/// The first `count` of `ranked` that are `wanted`. Screening builds each structure, so it goes
+/// only as far down the ranking as needed.
+pub(super) fn first<'a>(
+    ranked: &[&'a Compound],
+    count: usize,
+    wanted: impl Fn(&'a Compound) -> bool + Sync,
+) -> Vec<&'a Compound> {
+    let of_chunk = |chunk: &[&'a Compound]| -> Vec<_> {
+        chunk.par_iter().copied().filter(|c| wanted(c)).collect()
+    };
+    ranked.chunks(count.max(16)).flat_map(of_chunk).take(count).collect()
 }

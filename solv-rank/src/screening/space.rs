@@ -6,7 +6,7 @@ use ndarray::Array2;
 use solv_data::{Catalogue, Compound, Property};
 
 use super::Weights;
-use crate::{Error, Euclidean, KullbackLeibler, Mahalanobis, Metric, Profiles, Result};
+use crate::{Error, Euclidean, KullbackLeibler, Mahalanobis, Metric, Profiles, Result, Value};
 
 /// Which of the built-in metrics to rank by.
 ///
@@ -43,7 +43,12 @@ impl FromStr for Measure {
 /// The properties that count, and the metric over them.
 pub(super) struct Space {
     pub properties: Vec<Property>,
-    pub metric: Box<dyn Metric>,
+    metric: Chosen,
+}
+
+enum Chosen {
+    Euclidean(Euclidean),
+    Other(Box<dyn Metric>),
 }
 
 impl Space {
@@ -55,17 +60,28 @@ impl Space {
             if measure == Measure::Hansen { &Weights::OrganicPhotovoltaics } else { weights };
         let (properties, weights): (Vec<_>, Vec<_>) =
             weights.resolve(catalogue)?.into_iter().unzip();
-        let metric: Box<dyn Metric> = match measure {
+        let metric = match measure {
             Measure::Euclidean => {
                 let complete = |compound: &&Compound| missing(&properties, compound).is_none();
                 let all: Vec<_> = catalogue.compounds().iter().filter(complete).collect();
-                Box::new(Euclidean::new(&weights, &profiles(&properties, &all)?.scales())?)
+                Chosen::Euclidean(Euclidean::new(&weights, &profiles(&properties, &all)?.scales())?)
             }
-            Measure::Mahalanobis => Box::new(Mahalanobis::new(&weights)?),
-            Measure::KullbackLeibler => Box::new(KullbackLeibler::new(&weights)?),
-            Measure::Hansen => Box::new(Euclidean::hansen()),
+            Measure::Hansen => Chosen::Euclidean(Euclidean::hansen()),
+            Measure::Mahalanobis => Chosen::Other(Box::new(Mahalanobis::new(&weights)?)),
+            Measure::KullbackLeibler => Chosen::Other(Box::new(KullbackLeibler::new(&weights)?)),
         };
         Ok(Self { properties, metric })
+    }
+
+    pub(super) fn metric(&self) -> &dyn Metric {
+        match &self.metric {
+            Chosen::Euclidean(metric) => metric,
+            Chosen::Other(metric) => metric.as_ref(),
+        }
+    }
+
+    pub(super) fn euclidean(&self) -> Option<&Euclidean> {
+        if let Chosen::Euclidean(metric) = &self.metric { Some(metric) } else { None }
     }
 }
 
@@ -74,14 +90,24 @@ pub(super) fn missing(properties: &[Property], compound: &Compound) -> Option<Pr
     properties.iter().copied().find(|&property| compound.profile().get(property).is_none())
 }
 
+pub(super) fn value(compound: &Compound, property: Property) -> Result<Value> {
+    let estimate = compound.profile().get(property);
+    let estimate =
+        estimate.ok_or_else(|| Error::Missing { compound: compound.name().into(), property })?;
+    Ok(Value { mean: estimate.value, sd: estimate.sd })
+}
+
+pub(super) fn point(properties: &[Property], compound: &Compound) -> Result<Vec<Value>> {
+    properties.iter().map(|&property| value(compound, property)).collect()
+}
+
 pub(super) fn profiles(properties: &[Property], compounds: &[&Compound]) -> Result<Profiles> {
     let mut means = Array2::zeros((compounds.len(), properties.len()));
     let mut sds = means.clone();
     for (row, compound) in compounds.iter().enumerate() {
         for (column, &property) in properties.iter().enumerate() {
-            let estimate = (compound.profile().get(property))
-                .ok_or_else(|| Error::Missing { compound: compound.name().into(), property })?;
-            (means[[row, column]], sds[[row, column]]) = (estimate.value, estimate.sd);
+            Value { mean: means[[row, column]], sd: sds[[row, column]] } =
+                value(compound, property)?;
         }
     }
     Profiles::new(means.view(), sds.view())

@@ -1,8 +1,11 @@
 //! solv-rank through its public API.
 
+mod blends;
 mod metrics;
+mod recall;
 mod screen;
 mod search;
+mod spheres;
 
 use std::sync::LazyLock;
 

@@ -6,7 +6,7 @@ use solv_rank::{
     Error, Euclidean, KullbackLeibler, Mahalanobis, Metric, Profiles, Value, distance, nearest,
 };
 
-fn profiles(means: Array2<f64>, sd: f64) -> Profiles {
+pub fn profiles(means: Array2<f64>, sd: f64) -> Profiles {
     Profiles::new(means.view(), means.mapv(|_| sd).view()).unwrap()
 }
 
@@ -61,6 +61,18 @@ fn uncertainty_agrees_with_simulation_far_and_near() {
         let ours = between(&metric, &profiles(references.clone(), 0.3), &profiles(candidate, 0.8));
         assert_relative_eq!(ours.sd, simulated.std(1.0), max_relative = tolerance);
     }
+}
+
+#[test]
+fn the_chance_of_being_closest_follows_the_normal_distribution() {
+    let reference = profiles(array![[0.0]], 1e-6);
+    // The gap of √2 is one standard deviation of the difference, and the third is out of the race.
+    let candidates = profiles(array![[20.0], [20.0 + 2f64.sqrt()], [40.0]], 1.0);
+    let metric = Euclidean::new(&[1.0], &[1.0]).unwrap();
+    let chances =
+        |top| solv_rank::top_probabilities(&metric, &reference, &candidates, top).unwrap();
+    assert_relative_eq!(chances(1)[..], [0.841, 0.159, 0.0], epsilon = 0.04);
+    assert_eq!([chances(0), chances(2), chances(9)], [[0.0; 3], [1.0, 1.0, 0.0], [1.0; 3]]);
 }
 
 #[test]

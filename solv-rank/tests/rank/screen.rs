@@ -126,3 +126,56 @@ fn more_data_never_clears_a_hazardous_compound() {
         assert!(Screen::default().passes(extended.compound(name).unwrap()), "{name}");
     }
 }
+
+#[test]
+fn limits_apply_and_an_unknown_value_fails_them() {
+    use solv_data::Property::{FlashPoint, Viscosity};
+    let why = |screen: &Screen, name| screen.reasons(compound(name)).first().map(Reason::to_string);
+    let hard_to_ignite = Screen::default().limit(FlashPoint, 333.15..=f64::INFINITY).unwrap();
+    assert_eq!(why(&hard_to_ignite, "acetone").unwrap(), "flash point out of range: -20 °C");
+    assert_eq!([why(&hard_to_ignite, "Cyrene"), why(&hard_to_ignite, "water")], [None, None]);
+    let thin = Screen::default().limit(Viscosity, 0.0..=5.0).unwrap();
+    assert_eq!(why(&thin, "Cyrene").unwrap(), "viscosity out of range: 14.50 mPa s");
+    assert_eq!(why(&thin, "GVL").unwrap(), "no viscosity is known");
+    assert!(Screen::default().limit(Viscosity, 5.0..=f64::NAN).is_err());
+}
+
+#[test]
+fn elements_and_groups_can_be_ruled_in_or_out() {
+    let passing = |screen: Screen| {
+        ["ethanol", "anisole", "DMSO", "chlorobenzene"].map(|n| screen.passes(compound(n)))
+    };
+    let aromatic = || "c".parse().unwrap();
+    assert_eq!(
+        passing(Screen::default().without_elements(&["cl"]).unwrap()),
+        [true, true, true, false]
+    );
+    assert_eq!(
+        passing(Screen::default().only_elements(&["C", "O"]).unwrap()),
+        [true, true, false, false]
+    );
+    assert_eq!(passing(Screen::default().without_group(aromatic())), [true, false, true, false]);
+    assert_eq!(passing(Screen::default().with_group(aromatic())), [false, true, false, true]);
+    assert!(Screen::default().without_elements(&["Xx"]).is_err());
+}
+
+#[test]
+fn policies_run_from_none_to_strict() {
+    let passing = |policy: HazardPolicy| {
+        let screen = Screen::default().hazards(policy);
+        ["THF", "toluene", "ethanol", "DMSO"].map(|name| screen.passes(compound(name)))
+    };
+    assert_eq!(passing("none".parse().unwrap()), [true; 4]);
+    assert_eq!(passing("default".parse().unwrap()), [false, true, true, true]);
+    assert_eq!(passing("strict".parse().unwrap()), [false, false, true, true]);
+    assert_eq!(passing("paper".parse().unwrap()), [false, false, false, true]);
+    assert_eq!(passing(HazardPolicy::default().allow("H351".parse().unwrap())), [true; 4]);
+    let recommended = HazardPolicy::default().worst_chem21_rank(solv_data::Chem21Rank::Recommended);
+    assert_eq!(passing(recommended), [false, false, true, false]);
+
+    let mut scored = solv_data::Hazards::default();
+    scored.add_gsk("health_hazard", 3);
+    let objections =
+        |least| HazardPolicy::default().least_gsk_score(least).objections(&scored).count();
+    assert_eq!([objections(3), objections(4)], [0, 1]);
+}

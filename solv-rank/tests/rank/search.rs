@@ -5,7 +5,7 @@ use solv_rank::{Measure, Search, Substitute, Substitutes, Weights};
 use crate::screen::NEVER_OFFERED;
 use crate::{CATALOGUE, compound};
 
-fn run(search: Search, references: &[&str]) -> Substitutes<'static> {
+fn run(search: Search<'static>, references: &[&str]) -> Substitutes<'static> {
     let references: Vec<_> = references.iter().map(|query| compound(query)).collect();
     search.run(&CATALOGUE, &references).unwrap()
 }
@@ -19,7 +19,7 @@ fn gamma_valerolactone_is_among_the_ten_for_dmf() {
     let found = run(Search::new(), &["DMF"]);
     assert_eq!(found.candidates.len(), 10);
     assert!(names(&found.candidates).contains(&"gamma-Valerolactone"));
-    let dmac = found.dropped.iter().find(|d| d.substitute.compound == compound("DMAc")).unwrap();
+    let dmac = found.dropped.iter().find(|d| d.compound == compound("DMAc")).unwrap();
     assert_eq!(dmac.reasons[0].to_string(), "hazard H360");
 }
 
@@ -73,4 +73,37 @@ fn weights_decide_what_counts() {
     }
     let weighted_ra = Search::new().measure(Measure::Hansen).weights(Weights::Equal);
     assert!(weighted_ra.run(&CATALOGUE, &[compound("water")]).is_err());
+}
+
+#[test]
+fn relatives_of_severe_hazards_are_marked() {
+    let analogues = solv_rank::Analogues::new(&CATALOGUE);
+    let closest = |query| analogues.closest(compound(query)).map(|analogue| analogue.of.name());
+    assert_eq!(closest("1-methyl-2-piperidinone"), Some("N-Methyl-2-pyrrolidone"));
+    assert_eq!(closest("N,N-dimethylpropanamide"), Some("N,N-Dimethylacetamide"));
+    assert_eq!(closest("dimethyl adipate"), None);
+    let found = run(Search::new(), &["NMP"]);
+    assert!(found.unassessed.iter().any(|substitute| substitute.analogue.is_some()));
+}
+
+#[test]
+fn a_stock_is_ranked_whole_and_once() {
+    let stock =
+        ["DMSO", "water", "NMP", "DMSO", "DMF", "NBP", "urea"].map(|name| compound(name).clone());
+    let found = Search::new().among(&stock).run(&CATALOGUE, &[compound("DMF")]).unwrap();
+    let lists = [&found.candidates, &found.unassessed, &found.dropped];
+    let lists = lists.map(|list| list.iter().map(|s| s.compound.smiles()).collect::<Vec<_>>());
+    assert_eq!(lists, [vec!["CS(C)=O", "O"], vec!["CCCCN1CCCC1=O"], vec!["CN1CCCC1=O", "NC(N)=O"]]);
+}
+
+#[test]
+fn uncertainty_can_be_limited_and_lowers_the_odds() {
+    let found = run(Search::new().max_distance_sd(0.6).unwrap(), &["DMF"]);
+    assert!(found.candidates.iter().chain(&found.unassessed).all(|s| s.distance_sd <= 0.6));
+    assert!(found.dropped.iter().any(|s| s.reasons[0].to_string().starts_with("too uncertain")));
+
+    let found = run(Search::new(), &["DMF"]);
+    let expected =
+        |list: &[Substitute]| list.iter().map(|s| s.top_probability.unwrap()).sum::<f64>();
+    assert!(expected(&found.unassessed) < 7.0 && expected(&found.candidates) > 8.0);
 }
