@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use solv_data::online::Cache;
-use solv_data::{Catalogue, Compound, Found, Property};
+use solv_data::{Catalogue, Compound, Property};
 use solv_pipeline::Model;
 
 use crate::progress::say;
@@ -73,14 +73,6 @@ impl Context {
         }
         let model = Model::bundled()?;
         Ok(self.model.get_or_init(|| model))
-    }
-
-    /// What is known or can be predicted of a molecule.
-    pub fn describe(&self, catalogue: &Catalogue, found: &Found) -> Result<Compound> {
-        match found.compound {
-            Some(compound) => Ok(compound.clone()),
-            None => Ok(catalogue.describe(&found.molecule, self.model()?)?),
-        }
     }
 
     /// Says what was wrong with a row, and makes the exit status 1.

@@ -34,6 +34,9 @@ pub struct Resolved<'a> {
 }
 
 impl InputArgs {
+    pub fn from_file(path: PathBuf) -> Self {
+        Self { molecules: Vec::new(), input: Some(path), column: None }
+    }
     /// Streams the molecules in batches, behind a progress bar.
     pub fn batches<'a>(
         &self,
@@ -75,8 +78,14 @@ pub fn dataset(
     column: Option<&str>,
     target: &str,
 ) -> Result<(Dataset, usize)> {
-    let Labelled { rows, blank, errors, doubtful } =
-        open(path, column)?.labelled(target, catalogue)?;
+    let labelled = open(path, column)?.labelled(target, catalogue)?;
+    let skipped = report_skipped(context, &labelled, target);
+    Ok((Dataset::new(Target::new(target), labelled.rows)?, skipped))
+}
+
+/// Says which rows were left out or read in doubt, and returns the number left out.
+pub fn report_skipped(context: &Context, labelled: &Labelled, target: &str) -> usize {
+    let Labelled { blank, ref errors, ref doubtful, .. } = *labelled;
     errors.iter().for_each(|error| context.report_bad_row(error));
     for (text, name) in doubtful {
         say(format_args!("note: `{text}` is read as SMILES: {name}"));
@@ -84,10 +93,10 @@ pub fn dataset(
     if blank > 0 {
         say(format_args!("note: {blank} rows have no value of `{target}`"));
     }
-    Ok((Dataset::new(Target::new(target), rows)?, blank + errors.len()))
+    blank + errors.len()
 }
 
-fn open(path: &Path, column: Option<&str>) -> solv_data::Result<MoleculeFile> {
+pub fn open(path: &Path, column: Option<&str>) -> solv_data::Result<MoleculeFile> {
     if path == Path::new("-") {
         MoleculeFile::from_reader("standard input", std::io::stdin(), column)
     } else {

@@ -1,10 +1,13 @@
 //! The `solv` command: a thin caller of the library crates.
 
+mod answer;
 mod commands;
+mod compounds;
 mod context;
 mod input;
 mod output;
 mod progress;
+mod serve;
 
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -39,7 +42,10 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Substitute(commands::substitute::Arguments),
+    Blend(commands::blend::Arguments),
+    Sphere(commands::sphere::Arguments),
     Screen(commands::screen::Arguments),
+    Serve(serve::Arguments),
     Predict(commands::predict::Arguments),
     Train(commands::train::Arguments),
     Evaluate(commands::evaluate::Arguments),
@@ -59,6 +65,9 @@ fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
     let output = arguments.output;
     match arguments.command {
         Command::Substitute(command) => command.run(context, &output),
+        Command::Blend(command) => command.run(context, &output),
+        Command::Sphere(command) => command.run(context, &output),
+        Command::Serve(command) => command.run(context),
         Command::Screen(command) => command.run(context, &output),
         Command::Predict(command) => command.run(context, &output),
         Command::Train(command) => command.run(context, &output),

@@ -30,6 +30,19 @@ pub enum Format {
     Latex,
 }
 
+impl Format {
+    /// How a table is written in this format; JSON is none.
+    pub fn of_table(self) -> Option<table::Format> {
+        match self {
+            Self::Json => None,
+            Self::Table => Some(table::Format::Text),
+            Self::Csv => Some(table::Format::Csv),
+            Self::Xlsx => Some(table::Format::Xlsx),
+            Self::Latex => Some(table::Format::Latex),
+        }
+    }
+}
+
 impl OutputArgs {
     pub fn format(&self) -> Format {
         let extension = self.output.as_deref().and_then(Path::extension).unwrap_or_default();
@@ -58,9 +71,9 @@ impl OutputArgs {
     }
 
     /// Writes text as it is.
-    pub fn text(&self, text: &str) -> Result<()> {
+    pub fn text(&self, text: impl AsRef<[u8]>) -> Result<()> {
         let mut sink = self.open()?;
-        sink.write_all(text.as_bytes())?;
+        sink.write_all(text.as_ref())?;
         sink.finish()
     }
 
@@ -72,7 +85,7 @@ impl OutputArgs {
         rows: Vec<Vec<Cell>>,
     ) -> Result<()> {
         if self.format() == Format::Json {
-            return self.text(&(serde_json::to_string_pretty(json)? + "\n"));
+            return self.text(serde_json::to_string_pretty(json)? + "\n");
         }
         let mut records = self.records(headings)?;
         records.write(&(), || rows)?;
@@ -81,12 +94,8 @@ impl OutputArgs {
 
     /// Starts a stream of results: a JSON array, or a table with these headings.
     pub fn records(&self, headings: &[impl AsRef<str>]) -> Result<Records> {
-        let format = match self.format() {
-            Format::Json => return Ok(Records::Json { sink: self.open()?, is_empty: true }),
-            Format::Table => table::Format::Text,
-            Format::Csv => table::Format::Csv,
-            Format::Xlsx => table::Format::Xlsx,
-            Format::Latex => table::Format::Latex,
+        let Some(format) = self.format().of_table() else {
+            return Ok(Records::Json { sink: self.open()?, is_empty: true });
         };
         let headings = headings.iter().map(|heading| heading.as_ref().into()).collect();
         Ok(Records::Table(Writer::new(self.open()?, format, headings)?))
@@ -181,12 +190,16 @@ impl Write for Sink {
     }
 }
 
-/// A table as aligned text, to go among other text.
-pub fn aligned(headings: &[impl AsRef<str>], rows: Vec<Vec<Cell>>) -> Result<String> {
+/// A whole table, in memory.
+pub fn table_bytes(
+    format: table::Format,
+    headings: &[impl AsRef<str>],
+    rows: Vec<Vec<Cell>>,
+) -> Result<Vec<u8>> {
     let headings = headings.iter().map(|heading| heading.as_ref().into()).collect();
-    let mut writer = Writer::new(Vec::new(), table::Format::Text, headings)?;
+    let mut writer = Writer::new(Vec::new(), format, headings)?;
     rows.into_iter().try_for_each(|row| writer.row(row))?;
-    Ok(String::from_utf8(writer.finish()?)?)
+    Ok(writer.finish()?)
 }
 
 /// Whether the reader, such as `head`, has merely seen enough.

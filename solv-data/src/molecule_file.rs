@@ -130,7 +130,21 @@ impl MoleculeFile {
     }
 
     /// Reads every molecule with its value in the column or SDF field `target`.
-    pub fn labelled(mut self, target: &str, catalogue: &Catalogue) -> Result<Labelled> {
+    pub fn labelled(self, target: &str, catalogue: &Catalogue) -> Result<Labelled> {
+        self.labelled_with_words(target, &[], catalogue)
+    }
+
+    /// Like [`MoleculeFile::labelled`], where a value may also be one of `words`, in any letter case.
+    pub fn labelled_with_words(
+        mut self,
+        target: &str,
+        words: &[(&str, f64)],
+        catalogue: &Catalogue,
+    ) -> Result<Labelled> {
+        let or_word = |(number, cell): (Result<_>, &str)| {
+            let word = words.iter().find(|(word, _)| word.eq_ignore_ascii_case(cell));
+            word.map_or(number, |&(_, value)| Ok(Some(value)))
+        };
         let mut labelled = Labelled::default();
         let (entries, values): (Vec<_>, Vec<_>) = if let Source::Table(table, columns) =
             &mut self.source
@@ -140,7 +154,8 @@ impl MoleculeFile {
             let rows: Vec<_> = table.filter_map(keep).collect();
             let entries =
                 rows.iter().map(|row| Entry::at(&self.file, row.number, query(row, columns)));
-            (entries.collect(), table.numbers(&rows, target).collect())
+            let values = table.numbers(&rows, target).zip(rows.iter().map(|row| row.cell(target)));
+            (entries.collect(), values.map(or_word).collect())
         } else {
             let entries: Vec<_> = self.by_ref().collect();
             let fields: Vec<_> = entries.iter().map(|entry| entry.field(target)).collect();
@@ -152,7 +167,8 @@ impl MoleculeFile {
             }
             let cells: Vec<_> =
                 fields.iter().map(|field| field.as_deref().unwrap_or("").trim()).collect();
-            let values = table::parse_column(cells, false).zip(&entries);
+            let values =
+                table::parse_column(cells.clone(), false).zip(cells).map(or_word).zip(&entries);
             let values = values.map(|(value, entry)| value.map_err(|e| entry.locate(e))).collect();
             (entries, values)
         };

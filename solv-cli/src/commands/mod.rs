@@ -2,11 +2,14 @@
 
 pub mod data;
 pub mod embed;
+pub mod blend;
 pub mod evaluate;
+mod filters;
 pub mod predict;
 pub mod retrain;
 pub mod screen;
-mod show;
+pub mod show;
+pub mod sphere;
 pub mod substitute;
 pub mod train;
 pub mod weights;

@@ -3,11 +3,13 @@ use clap::Args;
 use serde_json::json;
 use solv_data::table::Cell;
 use solv_data::{Record, SAFETY_NOTICE};
-use solv_rank::{HazardPolicy, Screen};
+use solv_rank::Analogues;
 
+use super::filters::ScreenArgs;
 use super::show;
+use crate::compounds::{LazyModel, describe_rows};
 use crate::context::Context;
-use crate::input::{InputArgs, Resolved};
+use crate::input::InputArgs;
 use crate::output::OutputArgs;
 use crate::progress::say;
 
@@ -21,44 +23,17 @@ pub struct Arguments {
     screen: ScreenArgs,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Screen")]
-pub struct ScreenArgs {
-    /// Also drop these hazard codes or families, such as H314,H4xx
-    #[arg(long, value_name = "CODES", value_delimiter = ',')]
-    exclude: Vec<String>,
-    /// Keep what is liquid at this temperature, in °C
-    #[arg(long, value_name = "CELSIUS", default_value_t = 25.0, allow_negative_numbers = true)]
-    liquid_at: f64,
-    /// Keep solids and gases too
-    #[arg(long, conflicts_with = "liquid_at")]
-    any_phase: bool,
-    /// Keep acid halides, isocyanates, peroxides and the like
-    #[arg(long)]
-    allow_reactive: bool,
-    /// Keep carcinogens, reproductive toxicants and other severe hazards
-    #[arg(long)]
-    allow_severe: bool,
-}
-
-impl ScreenArgs {
-    pub fn screen(&self) -> Result<Screen> {
-        let policy = if self.allow_severe { HazardPolicy::none() } else { HazardPolicy::default() };
-        let policy = self.exclude.iter().try_fold(policy, |policy, codes| policy.exclude(codes))?;
-        let screen = Screen::default().hazards(policy).allow_reactive(self.allow_reactive);
-        Ok(screen.liquid_at((!self.any_phase).then_some(self.liquid_at + show::ZERO_CELSIUS))?)
-    }
-}
-
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
         let (catalogue, screen) = (context.complete_catalogue()?, self.screen.screen()?);
         let batches = self.input.batches(&catalogue)?;
         let mut records =
             output.records(&["input", "name", "verdict", "reasons", "record", "hazards"])?;
-        for Resolved { entry, found } in batches.flatten() {
+        let (model, analogues) = (LazyModel::default(), Analogues::new(&catalogue));
+        for (entry, compound) in batches.flat_map(|batch| describe_rows(batch, &catalogue, &model))
+        {
             let input = entry.input();
-            match found.map_err(Into::into).and_then(|found| context.describe(&catalogue, &found)) {
+            match compound {
                 Ok(compound) => {
                     let (reasons, hazards) = (screen.reasons(&compound), compound.hazards());
                     let verdict = match (reasons.is_empty(), hazards.record()) {
@@ -66,11 +41,17 @@ impl Arguments {
                         (true, Record::None) => "unassessed",
                         (true, _) => "candidate",
                     };
+                    let analogue =
+                        analogues.closest(&compound).filter(|_| hazards.record() == Record::None);
                     let json = json!({
+                        "analogue": analogue.as_ref().map(show::analogue_json),
                         "input": input, "name": compound.name(), "smiles": compound.smiles(),
                         "verdict": verdict, "reasons": reasons, "hazards": hazards,
                     });
-                    let (reasons, known) = (show::joined(&reasons, "; "), show::hazards(hazards));
+                    let (reasons, known) = (
+                        show::joined(&reasons, "; "),
+                        show::hazards_or_analogue(hazards, analogue.as_ref()),
+                    );
                     let cells =
                         [input, compound.name(), verdict, &reasons, show::record(hazards), &known];
                     records.write(&json, || vec![cells.map(Cell::from).into()])?;
@@ -85,6 +66,7 @@ impl Arguments {
             }
         }
         records.finish()?;
+        say(show::data_note(&catalogue));
         say(SAFETY_NOTICE);
         Ok(())
     }

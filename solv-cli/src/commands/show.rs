@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 
+use serde_json::{Value, json};
 use solv_data::table::Cell;
-use solv_data::{Estimate, Hazards, Listing, Record};
+use solv_data::{Catalogue, Compound, Estimate, Hazards, Listing, Property, Record};
+use solv_rank::Analogue;
 
 pub const ZERO_CELSIUS: f64 = 273.15;
 
@@ -54,6 +56,52 @@ pub fn hazards(hazards: &Hazards) -> String {
         _ => true,
     };
     let listings = hazards.listings().iter().filter(is_shown).map(Listing::to_string);
-    let known = joined(codes.into_iter().chain(unclassified).chain(rank).chain(listings), "; ");
+    let worst = hazards.gsk().values().min().map(|score| format!("GSK worst {score}/10"));
+    let known = joined(
+        codes.into_iter().chain(unclassified).chain(rank).chain(worst).chain(listings),
+        "; ",
+    );
     if known.is_empty() { "unknown".into() } else { known }
+}
+
+/// [`hazards`], led by a warning if the compound resembles a hazardous one.
+pub fn hazards_or_analogue(record: &Hazards, analogue: Option<&Analogue>) -> String {
+    let warning =
+        analogue.map(|Analogue { of, reason, .. }| format!("LIKE {} ({reason})", of.name()));
+    joined(warning.into_iter().chain([hazards(record)]), "; ")
+}
+
+pub fn analogue_json(Analogue { of, reason, similarity }: &Analogue) -> Value {
+    json!({ "name": of.name(), "smiles": of.smiles(), "reason": reason, "similarity": similarity })
+}
+
+/// What is known of a compound, followed by the fields of the object `more`.
+pub fn compound_json(compound: &Compound, mut more: Value) -> Value {
+    more["name"] = compound.name().into();
+    more["smiles"] = compound.smiles().into();
+    more["cas"] = compound.cas().into();
+    more["properties"] = json!(compound.profile());
+    more["hazards"] = json!(compound.hazards());
+    more
+}
+
+/// A boiling or flash point for a reader: `~` if predicted, `?` if not even that can be trusted.
+pub fn celsius(compound: &Compound, property: Property) -> Cell {
+    let text = match compound.profile().get(property) {
+        Some(point) if !point.is_extrapolated() => {
+            let degrees = (point.value - ZERO_CELSIUS).round() as i64;
+            format!("{}{degrees}", if point.is_measured() { "" } else { "~" })
+        }
+        _ => "?".into(),
+    };
+    format!("{text:>5}").into()
+}
+
+pub fn percent(share: f64) -> Cell {
+    Cell::Number(100.0 * share, 0)
+}
+
+/// Which hazard records and measurements are behind a result.
+pub fn data_note(catalogue: &Catalogue) -> String {
+    format!("Data: {}.", catalogue.datasets().join("; "))
 }

@@ -1,208 +1,136 @@
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use clap::Args;
-use serde::Serialize;
+use serde_json::{Value, json};
+use solv_data::Property;
 use solv_data::table::Cell;
-use solv_data::{Compound, Entry, Hazards, Profile, Property, SAFETY_NOTICE};
-use solv_rank::{Measure, Reason, Search, Substitute, Weights};
+use solv_rank::Substitute;
 
-use super::screen::ScreenArgs;
+use super::filters::{DistanceArgs, SearchArgs};
 use super::show;
+use crate::answer::{Answer, List, Query, Row, Sources, StockArgs, UNASSESSED_TITLE};
+use crate::compounds::describe_queries;
 use crate::context::{Context, modelled_properties};
-use crate::input::resolve;
-use crate::output::{Format, OutputArgs, aligned};
-use crate::progress::say;
+use crate::output::OutputArgs;
 
 /// Rank safer substitutes for one or more solvents
 #[derive(Args)]
 pub struct Arguments {
+    #[command(flatten)]
+    stock: StockArgs,
+    #[command(flatten)]
+    query: SubstituteQuery,
+}
+
+#[derive(Args)]
+pub struct SubstituteQuery {
     /// The solvent to replace, or several that all work
     #[arg(value_name = "MOLECULE", required = true)]
-    references: Vec<String>,
-    /// The length of each list
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    top: usize,
-    /// euclidean, mahalanobis, kl or hansen
-    #[arg(long, value_name = "M", default_value = "euclidean")]
-    metric: Measure,
-    /// r2, equal, perovskite, opv, or a list such as hansen_p=2,kt_beta=0.5
-    #[arg(long, value_name = "W", default_value = "r2")]
-    weights: Weights,
+    reference: Vec<String>,
     /// Also list the closest compounds that were dropped, and why
     #[arg(long)]
     dropped: bool,
     #[command(flatten)]
-    screen: ScreenArgs,
-}
-
-#[derive(Serialize)]
-struct Report<'a> {
-    references: Vec<Line<'a>>,
-    candidates: Vec<Line<'a>>,
-    unassessed: Vec<Line<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    dropped: Option<Vec<Line<'a>>>,
-    notice: &'static str,
-}
-
-#[derive(Serialize)]
-struct Line<'a> {
-    name: &'a str,
-    smiles: &'a str,
-    cas: Option<&'a str>,
-    distance: f64,
-    distance_sd: f64,
-    /// The share of the squared distance that each parameter makes up.
-    shares: std::collections::BTreeMap<Property, f64>,
-    properties: &'a Profile,
-    hazards: &'a Hazards,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    reasons: &'a [Reason],
+    distance: DistanceArgs,
+    #[command(flatten)]
+    search: SearchArgs,
 }
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        // Freeing its many small parts just before the exit would add a tenth to the run time.
-        let catalogue = std::mem::ManuallyDrop::new(context.complete_catalogue()?);
-        let describe = |query: &String| {
-            context.describe(&catalogue, &resolve(Entry::from_query(query), &catalogue).found?)
-        };
-        let references: Vec<Compound> =
-            self.references.iter().map(describe).collect::<Result<_>>()?;
-        let references: Vec<_> = references.iter().collect();
-        let search = Search::new().measure(self.metric).weights(self.weights).top(self.top);
-        let found = search.screen(self.screen.screen()?).run(&catalogue, &references)?;
-
-        let dropped =
-            found.dropped.iter().map(|d| Line { reasons: &d.reasons, ..Line::new(&d.substitute) });
-        let report = Report {
-            references: found.references.iter().map(Line::new).collect(),
-            candidates: found.candidates.iter().map(Line::new).collect(),
-            unassessed: found.unassessed.iter().map(Line::new).collect(),
-            dropped: self.dropped.then(|| dropped.collect()),
-            notice: SAFETY_NOTICE,
-        };
-        match output.format() {
-            Format::Table => output.text(&report.as_text()?),
-            format => {
-                let (headings, rows) = report.as_table(output.is_for_reading());
-                output.document(&report, &headings, rows)?;
-                if format != Format::Json {
-                    say(SAFETY_NOTICE);
-                }
-                Ok(())
-            }
-        }
+        self.stock.run(context, output, |sources| self.query.answer(sources))
     }
 }
 
-const BRIEF_HEADINGS: [&str; 10] =
-    ["name", "CAS", "distance", "sd", "mostly", "measured", "bp °C", "fp °C", "record", "hazards"];
+impl Query for SubstituteQuery {
+    fn answer(&self, sources: Sources) -> Result<Answer> {
+        let mut notes = Vec::new();
+        let references =
+            describe_queries(&self.reference, sources.catalogue, sources.model, &mut notes)?;
+        let search = self.distance.apply(self.search.search(sources)?);
+        let found = search.run(sources.catalogue, &references.iter().collect::<Vec<_>>())?;
 
-impl Report<'_> {
-    /// Each list's name in a table, its title for a reader, and its lines.
-    fn lists(&self) -> impl Iterator<Item = (&'static str, &'static str, &[Line<'_>])> {
-        let unassessed =
-            "Unassessed: as close, but with no hazard record. They may be highly toxic";
-        let always = [
-            ("reference", "To replace", &self.references[..]),
-            ("candidate", "Candidates, closest first", &self.candidates),
-            ("unassessed", unassessed, &self.unassessed),
+        let mut lists = vec![
+            ("references", "To replace", found.references),
+            ("candidates", "Candidates, closest first", found.candidates),
+            ("unassessed", UNASSESSED_TITLE, found.unassessed),
         ];
-        always.into_iter().chain(self.dropped.as_deref().map(|lines| ("dropped", "Dropped", lines)))
-    }
-
-    fn as_text(&self) -> Result<String> {
-        let rows = self.lists().flat_map(|(.., lines)| lines).map(Line::brief).collect();
-        let table = aligned(&BRIEF_HEADINGS, rows)?;
-        let mut rows = table.lines();
-        let mut text = format!("    {}\n", rows.next().unwrap_or_default());
-        for (list, title, lines) in self.lists() {
-            text += &format!("\n{title}{}\n", if lines.is_empty() { ": none" } else { "" });
-            for (rank, row) in (1..).zip(rows.by_ref().take(lines.len())) {
-                let rank = if list == "reference" { String::new() } else { rank.to_string() };
-                text += &format!("{rank:>2}  {row}\n");
-            }
-        }
-        Ok(text
-            + "\nmostly: the parameter that differs most. measured: of the nine parameters. \
-               ~ predicted. ? unknown.\n"
-            + self.notice
-            + "\n")
-    }
-
-    fn as_table(&self, is_brief: bool) -> (Vec<String>, Vec<Vec<Cell>>) {
-        let mut headings = vec!["list".to_owned()];
-        if is_brief {
-            headings.extend(BRIEF_HEADINGS.map(String::from));
-        } else {
-            let first = ["name", "smiles", "cas", "distance", "distance_sd", "record", "hazards"];
-            headings.extend(first.map(String::from));
-            headings
-                .extend(modelled_properties().iter().flat_map(|p| show::estimate_headings(p.id())));
-        }
-        let rows = self.lists().flat_map(|(list, _, lines)| {
-            let cells = move |line: &Line| if is_brief { line.brief() } else { line.full() };
-            lines.iter().map(move |line| [vec![list.into()], cells(line)].concat())
-        });
-        (headings, rows.collect())
-    }
-}
-
-impl<'a> Line<'a> {
-    fn new(substitute: &Substitute<'a>) -> Self {
-        let Substitute { compound, distance, distance_sd, ref shares, .. } = *substitute;
-        Self {
-            name: compound.name(),
-            smiles: compound.smiles(),
-            cas: compound.cas(),
-            distance,
-            distance_sd,
-            shares: shares.iter().copied().collect(),
-            properties: compound.profile(),
-            hazards: compound.hazards(),
-            reasons: &[],
-        }
-    }
-
-    fn hazard_cells(&self) -> [Cell; 2] {
-        let words = match self.reasons {
-            [] => show::hazards(self.hazards),
-            reasons => show::joined(reasons, "; "),
+        lists.extend(self.dropped.then_some(("dropped", "Dropped", found.dropped)));
+        let json =
+            lists.iter().map(|(id, _, list)| (*id, list.iter().map(as_json).collect::<Value>()));
+        let list = |&(id, title, ref list): &(_, &str, Vec<_>)| {
+            let rank = |place| (id != "references").then_some(place);
+            let rows = (1..).zip(list).map(|(place, substitute)| as_row(rank(place), substitute));
+            List { id, title: title.into(), rows: rows.collect() }
         };
-        [show::record(self.hazards).into(), words.into()]
-    }
-
-    fn brief(&self) -> Vec<Cell> {
-        let celsius = |property| match self.properties.get(property) {
-            Some(point) if !point.is_extrapolated() => {
-                let degrees = (point.value - show::ZERO_CELSIUS).round() as i64;
-                format!("{:>5}", format!("{}{degrees}", if point.is_measured() { "" } else { "~" }))
-            }
-            _ => format!("{:>5}", "?"),
-        };
-        let largest =
-            self.shares.iter().filter(|share| *share.1 > 0.0).max_by(|a, b| a.1.total_cmp(b.1));
-        let measured =
-            Property::SOLVENT_PARAMETERS.iter().filter_map(|&p| self.properties.measured(p));
-        let cells = [
-            self.name.into(),
-            self.cas.unwrap_or_default().into(),
-            Cell::Number(self.distance, 2),
-            Cell::Number(self.distance_sd, 2),
-            largest.map_or("", |(property, _)| property.symbol()).into(),
-            show::count(measured.count()),
-            celsius(Property::BoilingPoint).into(),
-            celsius(Property::FlashPoint).into(),
+        let first = [
+            "name",
+            "smiles",
+            "cas",
+            "distance",
+            "distance_sd",
+            "top_probability",
+            "record",
+            "hazards",
         ];
-        cells.into_iter().chain(self.hazard_cells()).collect()
-    }
-
-    fn full(&self) -> Vec<Cell> {
-        let identity = [self.name, self.smiles, self.cas.unwrap_or_default()].map(Cell::from);
-        let distance = [self.distance, self.distance_sd].map(|value| Cell::Number(value, 2));
-        let estimates = modelled_properties().into_iter();
         let estimates =
-            estimates.flat_map(|property| show::estimate_cells(self.properties.get(property)));
-        identity.into_iter().chain(distance).chain(self.hazard_cells()).chain(estimates).collect()
+            modelled_properties().into_iter().flat_map(|p| show::estimate_headings(p.id()));
+        Ok(Answer {
+            json: json.collect(),
+            brief_headings: vec![
+                "name", "CAS", "distance", "sd", "odds %", "mostly", "measured", "bp °C", "fp °C",
+                "record", "hazards",
+            ],
+            full_headings: first.map(String::from).into_iter().chain(estimates).collect(),
+            lists: lists.iter().map(list).collect(),
+            legend: "odds: of truly belonging in its list. mostly: the parameter that differs most. \
+                     measured: of the nine parameters. ~ predicted. ? unknown.",
+            notes,
+        })
+    }
+}
+
+fn as_json(substitute: &Substitute) -> Value {
+    let placing = json!({
+        "distance": substitute.distance,
+        "distance_sd": substitute.distance_sd,
+        "shares": BTreeMap::from_iter(substitute.shares.iter().copied()),
+        "top_probability": substitute.top_probability,
+        "analogue": substitute.analogue.as_ref().map(show::analogue_json),
+        "reasons": substitute.reasons,
+    });
+    show::compound_json(substitute.compound, placing)
+}
+
+fn as_row(rank: Option<usize>, substitute: &Substitute) -> Row {
+    let Substitute { compound, top_probability, .. } = *substitute;
+    let (profile, cas) = (compound.profile(), compound.cas().unwrap_or_default());
+    let distance =
+        [substitute.distance, substitute.distance_sd].map(|value| Cell::Number(value, 2));
+    let hazards = match &substitute.reasons[..] {
+        [] => show::hazards_or_analogue(compound.hazards(), substitute.analogue.as_ref()),
+        reasons => show::joined(reasons, "; "),
+    };
+    let hazards = [show::record(compound.hazards()).into(), hazards.into()];
+    let largest =
+        substitute.shares.iter().filter(|share| share.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
+    let measured =
+        Property::SOLVENT_PARAMETERS.iter().filter_map(|&property| profile.measured(property));
+    let summary = [
+        top_probability.map_or(Cell::Empty, show::percent),
+        largest.map_or("", |(property, _)| property.symbol()).into(),
+        show::count(measured.count()),
+        show::celsius(compound, Property::BoilingPoint),
+        show::celsius(compound, Property::FlashPoint),
+    ];
+    let identity = [compound.name(), compound.smiles(), cas].map(Cell::from);
+    let odds = [top_probability.map_or(Cell::Empty, |odds| Cell::Number(odds, 2))];
+    let estimates: Vec<_> =
+        modelled_properties().iter().flat_map(|&p| show::estimate_cells(profile.get(p))).collect();
+    Row {
+        rank,
+        brief: [&[compound.name().into(), cas.into()][..], &distance, &summary, &hazards].concat(),
+        full: [&identity[..], &distance, &odds, &hazards, &estimates].concat(),
     }
 }

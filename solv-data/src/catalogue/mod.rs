@@ -134,19 +134,6 @@ impl Catalogue {
         self.isomers(molecule).next().map(|isomer| isomer.hazards.clone()).unwrap_or_default()
     }
 
-    /// The entry for `molecule` if there is one, or else one made from `predictor`'s estimates.
-    pub fn describe(&self, molecule: &Molecule, predictor: &dyn Predictor) -> Result<Compound> {
-        if let Some(compound) = self.get(molecule) {
-            return Ok(compound.clone());
-        }
-        let profile = predictor.predict(std::slice::from_ref(molecule)).pop();
-        Ok(Compound {
-            profile: profile.ok_or_else(|| Error::Prediction("no answer was given".into()))??,
-            hazards: self.hazards_of(molecule),
-            ..Compound::bare(molecule.smiles(), molecule.flat().smiles())
-        })
-    }
-
     /// The cross-validated r² of the model behind the predictions of `property`.
     pub fn r_squared(&self, property: Property) -> Option<f64> {
         self.r_squared.get(&property).copied()

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use rayon::prelude::*;
 
-use super::Catalogue;
 use super::load::{KEY, Rows, split};
+use super::{Catalogue, Compound};
 use crate::table::{Cell, Format, Writer};
-use crate::{Error, Estimate, Origin, Predictor, Property, Result};
+use crate::{Error, Estimate, Molecule, Origin, Predictor, Property, Result};
 
 /// The column that lists the properties predicted outside their model's domain.
 const EXTRAPOLATED: &str = "extrapolated";
@@ -41,6 +41,32 @@ impl Catalogue {
             }
         }
         failures
+    }
+
+    /// For each molecule, its entry if it has one, or else one made from `predictor`'s estimates and
+    /// the hazards of any stereoisomer. `predictor` is not called if all are catalogued.
+    pub fn describe_all(
+        &self,
+        molecules: &[Molecule],
+        predictor: &dyn Predictor,
+    ) -> Vec<Result<Compound>> {
+        let new: Vec<_> =
+            molecules.iter().filter(|molecule| self.get(molecule).is_none()).cloned().collect();
+        let mut profiles = new.chunks(BATCH).flat_map(|batch| predictor.predict(batch));
+        let describe = |molecule| match self.get(molecule) {
+            Some(compound) => Ok(compound.clone()),
+            None => Ok(Compound {
+                profile: profiles.next().ok_or_else(no_answer)??,
+                hazards: self.hazards_of(molecule),
+                ..Compound::bare(molecule.smiles(), molecule.flat().smiles())
+            }),
+        };
+        molecules.iter().map(describe).collect()
+    }
+
+    /// [`Catalogue::describe_all`] for one molecule.
+    pub fn describe(&self, molecule: &Molecule, predictor: &dyn Predictor) -> Result<Compound> {
+        self.describe_all(std::slice::from_ref(molecule), predictor).pop().ok_or_else(no_answer)?
     }
 
     /// The catalogue with its measurements and hazards alone.
@@ -77,6 +103,10 @@ impl Catalogue {
         }
         table.finish().map(drop)
     }
+}
+
+fn no_answer() -> Error {
+    Error::Prediction("no answer was given".into())
 }
 
 /// Rounds to about a thousandth of a measurement's uncertainty, which keeps the table small.

@@ -128,7 +128,8 @@ impl Screen {
             self.wrong_structure(compound)
                 .unwrap_or_else(|e| vec![Reason::Unreadable(e.to_string())])
         });
-        let obscure = (self.needs_guide && !is_in_a_guide(compound.hazards())).then_some(Reason::NotInGuides);
+        let obscure =
+            (self.needs_guide && !is_in_a_guide(compound.hazards())).then_some(Reason::NotInGuides);
         let on_record = self.policy.objections(compound.hazards()).chain(obscure);
         on_record.chain(phase).chain(limits).chain(structure.flatten())
     }
@@ -154,7 +155,8 @@ impl Screen {
 }
 
 fn is_in_a_guide(hazards: &Hazards) -> bool {
-    let has_ich_class = hazards.listings().iter().any(|listing| matches!(listing, Listing::IchClass(_)));
+    let has_ich_class =
+        hazards.listings().iter().any(|listing| matches!(listing, Listing::IchClass(_)));
     hazards.chem21().is_some() || !hazards.gsk().is_empty() || has_ich_class
 }
 

@@ -31,11 +31,13 @@ impl Weights {
     pub fn resolve(&self, catalogue: &Catalogue) -> Result<Vec<(Property, f64)>> {
         use Property::{DonorNumber, HansenD, HansenH, HansenP, KtBeta, Permittivity};
         let alike = |properties: &[Property]| properties.iter().map(|&p| (p, 1.0)).collect();
-        let by_r_squared =
-            Property::SOLVENT_PARAMETERS.map(|p| (p, catalogue.r_squared(p).unwrap_or(0.0).max(0.0)));
+        let by_r_squared = Property::SOLVENT_PARAMETERS
+            .map(|p| (p, catalogue.r_squared(p).unwrap_or(0.0).max(0.0)));
         let mut weights: Vec<_> = match self {
             Self::RSquared => by_r_squared.into(),
-            Self::Process => by_r_squared.into_iter().chain([(Property::BoilingPoint, 1.0)]).collect(),
+            Self::Process => {
+                by_r_squared.into_iter().chain([(Property::BoilingPoint, 1.0)]).collect()
+            }
             Self::Equal => alike(&Property::SOLVENT_PARAMETERS),
             Self::Perovskite => {
                 alike(&[HansenD, HansenP, HansenH, Permittivity, DonorNumber, KtBeta])
