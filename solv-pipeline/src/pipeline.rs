@@ -43,7 +43,8 @@ pub struct Progress<'a> {
     pub total: usize,
 }
 
-type FeatureTable<'m> = HashMap<&'m Molecule, Arc<FeatureRow>>;
+/// Features by canonical SMILES.
+type FeatureTable<'m> = HashMap<&'m str, Arc<FeatureRow>>;
 
 impl Default for Pipeline<'_> {
     fn default() -> Self {
@@ -118,7 +119,8 @@ impl<'a> Pipeline<'a> {
             };
             let stage = format!("{id}, fold {count} of {}", used.len());
             let head = self.fit_head(dataset, side(false), &features, &stage)?;
-            let held_out: Vec<_> = side(true).map(|(m, _)| (m, features[m].as_ref())).collect();
+            let held_out: Vec<_> =
+                side(true).map(|(m, _)| (m, features[m.smiles()].as_ref())).collect();
             let estimates = side(true).zip(head.estimate(&held_out)?);
             rows.extend(estimates.map(|((molecule, label), estimate)| HeldOut {
                 molecule: molecule.clone(),
@@ -140,7 +142,7 @@ impl<'a> Pipeline<'a> {
         let examples: Vec<_> = rows
             .map(|(molecule, label)| Example {
                 molecule,
-                features: &features[molecule],
+                features: &features[molecule.smiles()],
                 label: *label,
             })
             .collect();
@@ -160,7 +162,7 @@ impl<'a> Pipeline<'a> {
             for (&molecule, row) in batch.iter().zip(FeatureRow::of(&self.featurizer, &owned)) {
                 let row =
                     row.map_err(|cause| Error::Features { smiles: molecule.to_string(), cause })?;
-                table.insert(molecule, Arc::new(row));
+                table.insert(molecule.smiles(), Arc::new(row));
             }
             (self.on_progress)(Progress {
                 stage: "features",

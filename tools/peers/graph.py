@@ -2,7 +2,7 @@
 
 import multiprocessing
 
-from rdkit import Chem, RDLogger
+from rdkit import Chem, rdBase
 from rdkit.Chem import Descriptors, rdDistGeom, rdForceFieldHelpers
 
 from .common import ROOT, THREADS, criterion_ms, median_ms, report
@@ -21,7 +21,7 @@ def conformer_and_descriptors(smiles: str) -> None:
 
 
 def main() -> None:
-    RDLogger.DisableLog("rdApp.*")
+    rdBase.DisableLog("rdApp.*")
     smiles = (ROOT / "solv-graph/benches/molecules.smi").read_text().split()
     ours = criterion_ms("solv-graph", "graph", CASE)[CASE]
     with multiprocessing.Pool(THREADS) as pool:

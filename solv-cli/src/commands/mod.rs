@@ -1,8 +1,8 @@
 //! One module for each command, and the ways of showing things that they share.
 
+pub mod blend;
 pub mod data;
 pub mod embed;
-pub mod blend;
 pub mod evaluate;
 mod filters;
 pub mod predict;

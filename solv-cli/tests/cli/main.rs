@@ -1,8 +1,11 @@
 //! The `solv` binary, run as users run it.
 
+mod blend_and_sphere;
+mod browser;
 mod data;
 mod embed;
 mod predict;
+mod serve;
 mod substitute;
 mod train;
 

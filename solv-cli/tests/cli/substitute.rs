@@ -43,7 +43,9 @@ fn the_extension_picks_the_format_and_a_failure_keeps_the_old_file() {
     let run = |reference| solv(&["substitute", reference, "-o", path.to_str().unwrap()]);
     assert!(run("toluene").stderr.contains("safety data sheet"));
     let written = std::fs::read_to_string(&path).unwrap();
-    assert!(written.starts_with("list,name,smiles,cas,distance") && written.lines().count() == 22);
+    assert!(
+        written.starts_with("list,rank,name,smiles,cas,distance") && written.lines().count() == 22
+    );
 
     let slip = run("tolune");
     assert!(slip.status == Some(1) && slip.stderr.contains("Did you mean `Toluene`"));
