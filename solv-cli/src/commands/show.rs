@@ -61,7 +61,11 @@ pub fn hazards(hazards: &Hazards) -> String {
         codes.into_iter().chain(unclassified).chain(rank).chain(worst).chain(listings),
         "; ",
     );
-    if known.is_empty() { "unknown".into() } else { known }
+    match hazards.record() {
+        _ if known.is_empty() => "unknown".into(),
+        Record::Partial if hazards.is_health_unknown() => known + "; health hazards unknown",
+        _ => known,
+    }
 }
 
 /// [`hazards`], led by a warning if the compound resembles a hazardous one.

@@ -2,7 +2,7 @@
 
 #[allow(dead_code, reason = "solv-data's tests use the rest")]
 #[path = "../../../solv-data/tests/data/server.rs"]
-mod server;
+pub mod server;
 
 use serde_json::{Value, json};
 use solv_data::table::Table;

@@ -5,6 +5,7 @@ mod browser;
 mod data;
 mod embed;
 mod predict;
+mod recall;
 mod serve;
 mod substitute;
 mod train;

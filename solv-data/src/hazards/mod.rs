@@ -48,6 +48,14 @@ impl Hazards {
         }
     }
 
+    /// Whether nothing on record speaks of health, as when a partial record holds only "flammable".
+    pub fn is_health_unknown(&self) -> bool {
+        !(self.complete
+            || self.codes.iter().any(|code| code.series() == Some(3))
+            || self.chem21.is_some()
+            || self.listings.contains(&Listing::IchClass(3)))
+    }
+
     /// The GHS hazard statements on record.
     pub fn codes(&self) -> &BTreeSet<HazardCode> {
         &self.codes
@@ -121,8 +129,9 @@ impl Hazards {
 
 impl Serialize for Hazards {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Hazards", 6)?;
+        let mut fields = serializer.serialize_struct("Hazards", 7)?;
         fields.serialize_field("record", &self.record())?;
+        fields.serialize_field("health_unknown", &self.is_health_unknown())?;
         fields.serialize_field("h_codes", &self.codes)?;
         fields.serialize_field("listings", &self.listings)?;
         fields.serialize_field("chem21", &self.chem21)?;

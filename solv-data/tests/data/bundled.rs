@@ -67,6 +67,8 @@ fn what_counts_as_a_hazard_record() {
     for (name, record) in cases {
         assert_eq!(CATALOGUE.compound(name).unwrap().hazards().record(), record, "{name}");
     }
+    let is_health_unknown = |name| CATALOGUE.compound(name).unwrap().hazards().is_health_unknown();
+    assert!(is_health_unknown("dimethyl carbonate") && !is_health_unknown("ethanol"));
     let acetone = CATALOGUE.compound("acetone").unwrap().hazards();
     assert_eq!(acetone.chem21().unwrap().rank, Chem21Rank::Recommended, "after discussion");
 }

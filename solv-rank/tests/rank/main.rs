@@ -2,7 +2,6 @@
 
 mod blends;
 mod metrics;
-mod recall;
 mod screen;
 mod search;
 mod spheres;

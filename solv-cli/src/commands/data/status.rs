@@ -2,13 +2,13 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use serde_json::json;
-use solv_data::Record;
 use solv_data::online::{Cache, Imported, PubChem};
+use solv_data::{Record, table};
 
 use super::fetch;
 use crate::commands::show;
 use crate::context::Context;
-use crate::output::{self, Format, OutputArgs};
+use crate::output::{Format, OutputArgs, table_bytes};
 
 pub fn run(context: &Context, output: &OutputArgs) -> Result<()> {
     let (catalogue, cache) = (context.catalogue()?, context.cache());
@@ -47,7 +47,8 @@ pub fn run(context: &Context, output: &OutputArgs) -> Result<()> {
         compounds.len(),
     );
     if !sources.is_empty() {
-        text += &format!("\n{}\nTerms\n", output::aligned(&fetch::HEADINGS, rows)?);
+        let table = table_bytes(table::Format::Text, &fetch::HEADINGS, rows)?;
+        text += &format!("\n{}\nTerms\n", String::from_utf8(table)?);
         text.extend(sources.iter().map(|source| format!("{}: {}\n", source.source, source.terms)));
     }
     if !has_fetched && folder.is_some() {

@@ -44,6 +44,7 @@ function hazards({ hazards, analogue, reasons = [] }) {
   const worst = Math.min(...Object.values(hazards.gsk));
   return [
     badge(`record ${hazards.record}`, RECORDS[hazards.record]),
+    hazards.record === "partial" && hazards.health_unknown && badge("none", "health hazards unknown"),
     analogue && badge("severe", `like ${analogue.name}: ${analogue.reason}`),
     hazards.h_codes.map((code) => badge(HAZARD_KINDS[code[1]] ?? "", code)),
     hazards.chem21 && badge(hazards.chem21.rank, `CHEM21 ${hazards.chem21.rank.replace("_", " ")}`),
