@@ -47,9 +47,8 @@ impl StockArgs {
     ) -> Result<()> {
         // Freeing its many small parts just before the exit would add a tenth to the run time.
         let catalogue = &std::mem::ManuallyDrop::new(context.complete_catalogue()?);
-        let model = &LazyModel::default();
-        let stock =
-            self.candidates.as_ref().map(|path| describe_file(path, context, catalogue, model));
+        let model = &context.model;
+        let stock = self.candidates.as_ref().map(|path| describe_file(path, context, catalogue));
         let answer = ask(Sources { catalogue, model, stock: stock.transpose()?.as_deref() })?;
         output.text(answer.render(output.format(), catalogue)?)?;
         if !matches!(output.format(), Format::Table | Format::Json) {

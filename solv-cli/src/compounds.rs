@@ -71,10 +71,9 @@ pub fn describe_file(
     path: &Path,
     context: &Context,
     catalogue: &Catalogue,
-    model: &LazyModel,
 ) -> anyhow::Result<Vec<Compound>> {
     let batches = InputArgs::from_file(path.into()).batches(catalogue)?;
-    let rows = batches.flat_map(|batch| describe_rows(batch, catalogue, model));
+    let rows = batches.flat_map(|batch| describe_rows(batch, catalogue, &context.model));
     Ok(rows
         .filter_map(|(_, compound)| compound.inspect_err(|e| context.report_bad_row(e)).ok())
         .collect())

@@ -1,14 +1,14 @@
 //! What the commands share, loaded only when one asks for it.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::fmt::Display;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use solv_data::online::Cache;
-use solv_data::{Catalogue, Compound, Property};
-use solv_pipeline::Model;
+use solv_data::{Catalogue, Property};
 
+use crate::compounds::LazyModel;
 use crate::progress::say;
 
 /// Bad rows repeated on standard error, beyond which they would only bury other messages.
@@ -17,13 +17,13 @@ const MAX_REPORTED: usize = 20;
 pub struct Context {
     folders: Vec<PathBuf>,
     bundled_only: bool,
-    model: OnceCell<Model>,
+    pub model: LazyModel,
     bad_rows: Cell<usize>,
 }
 
 impl Context {
     pub fn new(folders: Vec<PathBuf>, bundled_only: bool) -> Self {
-        Self { folders, bundled_only, model: OnceCell::new(), bad_rows: Cell::new(0) }
+        Self { folders, bundled_only, model: LazyModel::default(), bad_rows: Cell::new(0) }
     }
 
     /// The cache to read, unless it is to be ignored or this system has no place for one.
@@ -52,27 +52,15 @@ impl Context {
     /// [`Self::catalogue`], with predictions for the compounds that are not bundled.
     pub fn complete_catalogue(&self) -> Result<Catalogue> {
         let mut catalogue = self.catalogue()?;
-        let properties = modelled_properties();
-        if !catalogue.compounds().iter().all(|compound| has_all(compound, &properties)) {
-            for error in catalogue.predict_missing(&properties, self.model()?) {
-                // A compound that was once looked up must not fail every later command.
-                if self.folders.is_empty() {
-                    say(format_args!("note: {error}"));
-                } else {
-                    self.report_bad_row(&error);
-                }
+        for error in catalogue.predict_missing(&modelled_properties(), &self.model) {
+            // A compound that was once looked up must not fail every later command.
+            if self.folders.is_empty() {
+                say(format_args!("note: {error}"));
+            } else {
+                self.report_bad_row(&error);
             }
         }
         Ok(catalogue)
-    }
-
-    /// The bundled model.
-    pub fn model(&self) -> Result<&Model> {
-        if let Some(model) = self.model.get() {
-            return Ok(model);
-        }
-        let model = Model::bundled()?;
-        Ok(self.model.get_or_init(|| model))
     }
 
     /// Says what was wrong with a row, and makes the exit status 1.
@@ -92,8 +80,4 @@ impl Context {
 /// What the bundled model predicts.
 pub fn modelled_properties() -> Vec<Property> {
     [&Property::SOLVENT_PARAMETERS[..], &Property::TEMPERATURES].concat()
-}
-
-pub fn has_all(compound: &Compound, properties: &[Property]) -> bool {
-    properties.iter().all(|&property| compound.profile().get(property).is_some())
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod conformer;
+mod drawing;
 mod error;
 mod featurizer;
 mod files;

@@ -132,13 +132,6 @@ impl Molecule {
     pub fn conformer(&self, seed: u32) -> Result<Geometry> {
         conformer::generate(self, seed)
     }
-
-    /// A skeletal drawing, with stereo wedges, as an SVG document.
-    pub fn to_svg(&self) -> String {
-        chematic_mol::stereo_depiction::with_stereo_depiction(&self.graph, |graph, layout| {
-            chematic_depict::render_svg(graph, layout)
-        })
-    }
 }
 
 fn parse_smiles(text: &str) -> Result<Graph> {

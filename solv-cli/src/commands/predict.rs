@@ -9,7 +9,7 @@ use solv_data::{Compound, Estimate, Found, Origin, Profile, Property};
 use solv_pipeline::{Model, Target, default_featurizer};
 
 use super::show;
-use crate::context::{Context, has_all, modelled_properties};
+use crate::context::{Context, modelled_properties};
 use crate::input::{InputArgs, Resolved};
 use crate::output::OutputArgs;
 
@@ -54,10 +54,10 @@ impl Arguments {
         let layout = Layout { targets: &targets, is_long: output.is_for_reading() };
         let mut records = output.records(&layout.headings())?;
         // The catalogue holds the bundled model's predictions, which spares loading it.
+        let has_all =
+            |compound: &Compound| bundled.iter().all(|&p| compound.profile().get(p).is_some());
         let is_stored = |found: &Found| {
-            own.is_none()
-                && !self.no_measured
-                && found.compound.is_some_and(|c| has_all(c, &bundled))
+            own.is_none() && !self.no_measured && found.compound.is_some_and(has_all)
         };
         for batch in batches {
             let found = batch.iter().filter_map(|row| row.found.as_ref().ok());
@@ -65,7 +65,7 @@ impl Arguments {
             let mut fresh = match &own {
                 _ if new.is_empty() => Vec::new(),
                 Some(model) => model.estimate(&new),
-                None => context.model()?.estimate(&new),
+                None => context.model.get()?.estimate(&new),
             }
             .into_iter();
             for Resolved { entry, found } in &batch {

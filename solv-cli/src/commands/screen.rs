@@ -7,7 +7,7 @@ use solv_rank::Analogues;
 
 use super::filters::ScreenArgs;
 use super::show;
-use crate::compounds::{LazyModel, describe_rows};
+use crate::compounds::describe_rows;
 use crate::context::Context;
 use crate::input::InputArgs;
 use crate::output::OutputArgs;
@@ -29,9 +29,8 @@ impl Arguments {
         let batches = self.input.batches(&catalogue)?;
         let mut records =
             output.records(&["input", "name", "verdict", "reasons", "record", "hazards"])?;
-        let (model, analogues) = (LazyModel::default(), Analogues::new(&catalogue));
-        for (entry, compound) in batches.flat_map(|batch| describe_rows(batch, &catalogue, &model))
-        {
+        let (model, analogues) = (&context.model, Analogues::new(&catalogue));
+        for (entry, compound) in batches.flat_map(|batch| describe_rows(batch, &catalogue, model)) {
             let input = entry.input();
             match compound {
                 Ok(compound) => {

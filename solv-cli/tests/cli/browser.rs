@@ -121,7 +121,7 @@ fn a_chemist_can_search_filter_share_blend_and_fit_a_sphere() {
     let open =
         |query: &str| browser.send("url", json!({ "url": format!("{}{query}", server.url) }));
 
-    browser.resize(1320, 900);
+    browser.resize(1440, 900);
     open("");
     browser.wait_for("#candidates", "gamma-Valerolactone");
     browser.wait_for("#unassessed", "no hazard record");

@@ -11,6 +11,8 @@ use crate::{Result, Sphere};
 const MAX_DISTANCE: f64 = 14.5;
 /// A small alcohol hides its hydroxyl groups in clusters: ethanol mixes with heptane, at Ra 21.
 const MAX_DISTANCE_FROM_ALCOHOL: f64 = 22.0;
+/// Formic acid is more polar than its Hansen parameters say, and separates from aromatics.
+const MAX_DISTANCE_FROM_ACID: f64 = 12.0;
 const MAX_SMALL_CARBONS: usize = 5;
 
 static GROUPS: LazyLock<[Pattern; 3]> = LazyLock::new(|| {
@@ -72,7 +74,11 @@ impl Miscibility {
             return self.mixes_with_water && other.mixes_with_water;
         }
         let has_alcohol = self.is_small_alcohol || other.is_small_alcohol;
-        let radius = if has_alcohol { MAX_DISTANCE_FROM_ALCOHOL } else { MAX_DISTANCE };
+        let radius = match (has_alcohol, self.is_acid || other.is_acid) {
+            (true, _) => MAX_DISTANCE_FROM_ALCOHOL,
+            (false, true) => MAX_DISTANCE_FROM_ACID,
+            (false, false) => MAX_DISTANCE,
+        };
         Sphere { centre: self.hansen, radius }.red(other.hansen) <= 1.0
     }
 }

@@ -72,6 +72,7 @@ fn pairs_known_to_separate_are_never_offered() {
         ("cyclohexane", &["methanol", "acetonitrile", "DMSO", "DMF"]),
         ("ethylene glycol", &["toluene", "ethyl acetate", "diethyl ether", "chlorobenzene"]),
         ("glycerol", &["acetone", "toluene", "ethyl acetate"]),
+        ("formic acid", &["toluene", "chlorobenzene"]),
         ("acetic acid", &["triethylamine", "pyridine"]),
     ];
     for (one, others) in separate {

@@ -15,7 +15,7 @@ const badge = (kind, text) => html("span", { class: `badge ${kind}` }, text);
 
 function drawing({ smiles, name }) {
   const src = `api/structure?${new URLSearchParams({ smiles })}`;
-  return html("img", { src, alt: `Structure of ${name}`, loading: "lazy", width: 84, height: 56 });
+  return html("img", { src, alt: `Structure of ${name}`, loading: "lazy", width: 84, height: 62 });
 }
 
 /** Which parameters make up the distance, and which were measured. */
@@ -35,7 +35,7 @@ function parameterTable({ properties, shares }, about) {
 }
 
 function identity(compound, about) {
-  const text = html("div", {}, html("strong", {}, compound.name), html("small", {}, compound.cas), parameterTable(compound, about));
+  const text = html("div", {}, html("strong", {}, compound.name), " ", html("small", {}, compound.cas), parameterTable(compound, about));
   return html("div", { class: "compound" }, drawing(compound), text);
 }
 
@@ -109,7 +109,7 @@ export function renderResults(answer, about) {
     const columns = { ...rank, Distance, "Solvents, by volume": ({ parts }) => parts.map(part) };
     return [references, notes, section("pairs", ["Blends of two"], answer.pairs, columns), section("triples", ["Blends of three"], answer.triples, columns)];
   }
-  const odds = { "Odds of the list": ({ top_probability }) => percent(top_probability) };
+  const odds = { "Odds of list": ({ top_probability }) => percent(top_probability) };
   return [
     references,
     ...offers({ ...rank, Solvent, Distance, ...odds, ...rest }),
