@@ -18,6 +18,10 @@ use clap::{Parser, Subcommand};
 use crate::context::Context;
 use crate::output::OutputArgs;
 
+/// Loading the catalogue is mostly small allocations, on which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Predict solvent parameters with their uncertainty, and rank safer substitutes.
 ///
 /// A molecule is a name, an abbreviation, a CAS number or a SMILES string.

@@ -103,7 +103,7 @@ impl Dataset {
     }
 }
 
-pub(crate) fn check_rows(target: &Target, found: usize) -> Result<()> {
+fn check_rows(target: &Target, found: usize) -> Result<()> {
     let (least, most) = (Dataset::MIN_ROWS, Dataset::MAX_ROWS);
     if (least..=most).contains(&found) {
         Ok(())

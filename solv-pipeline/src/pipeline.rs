@@ -117,6 +117,12 @@ impl<'a> Pipeline<'a> {
                 let rows = assigned.iter().filter(move |(_, f)| (*f == Some(fold)) == is_held_out);
                 rows.map(|&(row, _)| row)
             };
+            let (left, least) = (side(false).count(), Dataset::MIN_ROWS);
+            if left < least {
+                let reason =
+                    format!("holding out fold {fold} of `{id}` leaves {left} rows to learn from");
+                return Err(Error::Setting(format!("{reason}, and {least} are needed")));
+            }
             let stage = format!("{id}, fold {count} of {}", used.len());
             let head = self.fit_head(dataset, side(false), &features, &stage)?;
             let held_out: Vec<_> =

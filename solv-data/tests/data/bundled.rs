@@ -19,7 +19,7 @@ fn every_structure_is_stored_in_canonical_form() {
 fn every_compound_has_twelve_possible_values() {
     for compound in CATALOGUE.compounds() {
         for property in Property::SOLVENT_PARAMETERS.into_iter().chain(Property::TEMPERATURES) {
-            let estimate = compound.profile().get(property).expect(compound.name());
+            let estimate = compound.profile().get(property).unwrap();
             assert!(estimate.value >= property.minimum(), "{property} of {}", compound.name());
             assert!(estimate.sd > 0.0 && estimate.sd.is_finite());
         }

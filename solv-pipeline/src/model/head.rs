@@ -10,7 +10,6 @@ use solv_gp::kernel::{AnyKernel, KernelExt, MinMaxTanimoto, Stationary};
 use solv_gp::{Gp, GpBuilder, Inducing, Inference, Observations, Param, Predict, Prior, Warp};
 use solv_graph::{Block, BlockKind, Molecule};
 
-use crate::dataset::check_rows;
 use crate::feature_row::FeatureRow;
 use crate::scaler::Scaler;
 use crate::{Error, Result, Summary, Target};
@@ -54,7 +53,6 @@ impl Head {
         recipe: Recipe,
         on_step: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Self> {
-        check_rows(target, examples.len())?;
         let rows: Vec<_> = examples.iter().map(|example| example.features.as_ref()).collect();
         let scaler = Scaler::fit(blocks, &rows);
         if scaler.width() == 0 {

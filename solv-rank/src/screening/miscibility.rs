@@ -12,7 +12,7 @@ const MAX_DISTANCE: f64 = 14.5;
 /// A small alcohol hides its hydroxyl groups in clusters: ethanol mixes with heptane, at Ra 21.
 const MAX_DISTANCE_FROM_ALCOHOL: f64 = 22.0;
 /// Formic acid is more polar than its Hansen parameters say, and separates from aromatics.
-const MAX_DISTANCE_FROM_ACID: f64 = 12.0;
+const MAX_DISTANCE_FROM_ACID: f64 = 10.0;
 const MAX_SMALL_CARBONS: usize = 5;
 
 static GROUPS: LazyLock<[Pattern; 3]> = LazyLock::new(|| {
