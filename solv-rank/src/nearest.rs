@@ -15,7 +15,7 @@ const GROUP: usize = 8;
 /// Candidates of a block that cost less one by one than another whole column does.
 const FEW: usize = 16;
 /// Fewer candidates than this are done sooner than another thread wakes.
-const PER_TASK: usize = 64 * BLOCK;
+const MIN_PER_TASK: usize = 64 * BLOCK;
 
 /// A distance with its uncertainty and its make-up.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,15 +60,17 @@ pub fn nearest(
     top: usize,
 ) -> Result<Vec<Neighbour>> {
     check(metric, references, candidates.dimension())?;
+    // One task a thread, since each must find its own bar before it can rule anything out.
+    let per_task = candidates.len().div_ceil(rayon::current_num_threads()).max(MIN_PER_TASK);
     let scan = |task: usize| {
         let mut scan = Scan { metric, references, candidates, best: Best::new(top) };
-        let end = candidates.len().min((task + 1) * PER_TASK);
-        for start in (task * PER_TASK..end).step_by(BLOCK) {
+        let end = candidates.len().min((task + 1) * per_task);
+        for start in (task * per_task..end).step_by(BLOCK) {
             scan.block(start..end.min(start + BLOCK));
         }
         scan.best.kept
     };
-    let tasks = candidates.len().div_ceil(PER_TASK);
+    let tasks = candidates.len().div_ceil(per_task);
     let kept =
         if tasks > 1 { (0..tasks).into_par_iter().flat_map_iter(scan).collect() } else { scan(0) };
     let neighbour = |(sum, index)| Neighbour {
