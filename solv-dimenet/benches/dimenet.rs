@@ -10,7 +10,7 @@ use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 use solv_dimenet::burn::optim::AdamConfig;
 use solv_dimenet::burn::tensor::Device;
-use solv_dimenet::{Model, ModelCard, Net, NetConfig, Pooling, Variant};
+use solv_dimenet::{Model, ModelCard, Net, NetConfig, Pooling};
 use solv_graph::{Geometry, SdfReader};
 
 const TRAINING_BATCH: usize = 16;
@@ -18,15 +18,6 @@ const TRAINING_BATCH: usize = 16;
 fn geometries() -> Vec<Geometry> {
     let records = SdfReader::new(&include_bytes!("molecules128.sdf")[..]);
     records.map(|record| record.unwrap().molecule().unwrap().geometry().unwrap()).collect()
-}
-
-fn narrow(hidden_channels: usize) -> NetConfig {
-    let variant = Variant::DimeNetPlusPlus {
-        int_emb_size: hidden_channels / 2,
-        basis_emb_size: 8,
-        out_emb_channels: 2 * hidden_channels,
-    };
-    NetConfig { variant, hidden_channels, num_blocks: 3, ..NetConfig::dimenet_pp() }
 }
 
 fn inference(criterion: &mut Criterion) {
@@ -38,8 +29,8 @@ fn inference(criterion: &mut Criterion) {
     let nets = [
         ("dimenet", NetConfig::dimenet()),
         ("dimenet_pp", NetConfig::dimenet_pp()),
-        ("64_channels", narrow(64)),
-        ("100_channels", narrow(100)),
+        ("64_channels", NetConfig::compact(64)),
+        ("100_channels", NetConfig::compact(100)),
     ];
     for (name, config) in nets {
         let net = Net::new(config, 0, &Device::flex()).unwrap();
@@ -58,7 +49,9 @@ fn training(criterion: &mut Criterion) {
     group
         .sampling_mode(SamplingMode::Flat)
         .throughput(Throughput::Elements(geometries.len() as u64));
-    for (name, config) in [("dimenet_pp", NetConfig::dimenet_pp()), ("64_channels", narrow(64))] {
+    for (name, config) in
+        [("dimenet_pp", NetConfig::dimenet_pp()), ("64_channels", NetConfig::compact(64))]
+    {
         let mut net = Net::new(config, 0, &Device::flex().autodiff()).unwrap();
         let mut adam = AdamConfig::new().init();
         let mut epoch = || {

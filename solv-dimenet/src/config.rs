@@ -106,6 +106,17 @@ impl NetConfig {
         Self::new(variant, Angle::AtMiddle)
     }
 
+    /// A DimeNet++ of three blocks, with the published proportions at another width. With 64
+    /// channels it is small enough to train on a CPU.
+    pub fn compact(hidden_channels: usize) -> Self {
+        let variant = Variant::DimeNetPlusPlus {
+            int_emb_size: hidden_channels.div_ceil(2),
+            basis_emb_size: 8,
+            out_emb_channels: hidden_channels.saturating_mul(2),
+        };
+        Self { variant, hidden_channels, num_blocks: 3, ..Self::dimenet_pp() }
+    }
+
     /// The number of features that each output block gives an atom.
     pub fn feature_width(&self) -> usize {
         match self.variant {

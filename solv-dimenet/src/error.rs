@@ -5,7 +5,7 @@ use crate::limits::MAX_ATOMIC_NUMBER;
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a molecule, a setting or a checkpoint was refused.
+/// Why a molecule, a setting, a label or a checkpoint was refused, or training ended early.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields hold")]
@@ -41,6 +41,22 @@ pub enum Error {
          2.4, which also measured another angle; say which angle it was trained with"
     )]
     AmbiguousAngle,
+    #[error("`{name}`: {reason}")]
+    Target { name: String, reason: String },
+    #[error("molecule {} of the data: {reason}", index + 1)]
+    Example { index: usize, reason: Box<Error> },
+    #[error("{}, line {line}: {reason}", path.display())]
+    DataFile { path: PathBuf, line: usize, reason: String },
+    #[error(
+        "{} was saved by a run with other data, settings or starting weights; remove it to start \
+         afresh",
+        path.display()
+    )]
+    OtherRun { path: PathBuf },
+    #[error("the loss or its gradient is not finite at step {step}; try a lower learning rate")]
+    Diverged { step: usize },
+    #[error("training was stopped after step {step}")]
+    Stopped { step: usize },
     #[error("cannot download {url}: {reason}")]
     Download { url: String, reason: String },
     #[error("the user's cache folder is unknown: there is no home folder")]
@@ -54,6 +70,14 @@ impl Error {
 
     pub(crate) fn format(path: &Path, reason: impl ToString) -> Self {
         Self::Format { path: path.into(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn target(name: &str, reason: impl ToString) -> Self {
+        Self::Target { name: name.into(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn example(index: usize, reason: Self) -> Self {
+        Self::Example { index, reason: reason.into() }
     }
 
     pub(crate) fn setting(

@@ -9,6 +9,8 @@ mod featurizer;
 mod model;
 mod net;
 mod ops;
+mod output;
+pub mod train;
 
 pub use burn;
 pub use checkpoint::{LoadOptions, Published};
@@ -16,8 +18,9 @@ pub use config::{Angle, NetConfig, Variant};
 pub use embedding::{AtomEmbedding, Embedding, Pooling};
 pub use error::{Error, Result};
 pub use featurizer::DimeNetFeaturizer;
-pub use model::{Model, ModelCard, Output};
+pub use model::{Model, ModelCard};
 pub use net::{Batch, BlockOutput, Net};
+pub use output::{Output, Readout};
 
 /// The sizes past which input is refused.
 pub mod limits {

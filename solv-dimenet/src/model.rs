@@ -10,33 +10,18 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 use solv_graph::Geometry;
 
+use crate::embedding::Predictions;
 use crate::limits::MAX_ATOMIC_NUMBER;
 use crate::net::divide;
-use crate::{AtomEmbedding, Embedding, Error, Net, Pooling, Result};
+use crate::output::read_out;
+use crate::{AtomEmbedding, BlockOutput, Embedding, Error, Net, Output, Pooling, Result};
 
 /// The [work](Net::work) of one batch: few enough rows to stay in cache, and enough to pay for
 /// fetching the weights.
 const BATCH_WORK: usize = 2048 * 128;
 
-/// One value that a model predicts.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Output {
-    /// What it is, such as `mu`.
-    pub name: String,
-    /// Its unit, such as `D`; empty if it has none or that is unknown.
-    pub unit: String,
-}
-
-impl Output {
-    /// An output with this name and unit.
-    pub fn new(name: impl Into<String>, unit: impl Into<String>) -> Self {
-        Self { name: name.into(), unit: unit.into() }
-    }
-}
-
 /// What weights alone do not say about a model. Our weight files record it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ModelCard {
     /// One for each output channel. If there are none, [`Model::new`] numbers the channels.
@@ -48,6 +33,16 @@ pub struct ModelCard {
 }
 
 impl ModelCard {
+    /// The outputs with one value a molecule, in the order of [`Embedding::outputs`].
+    pub fn molecular_outputs(&self) -> impl Iterator<Item = &Output> {
+        self.outputs.iter().filter(|output| !output.is_per_atom())
+    }
+
+    /// The outputs with one value an atom, in the order of [`Embedding::atom_outputs`].
+    pub fn atom_outputs(&self) -> impl Iterator<Item = &Output> {
+        self.outputs.iter().filter(|output| output.is_per_atom())
+    }
+
     /// Names the outputs.
     #[must_use]
     pub fn with_outputs(self, outputs: impl IntoIterator<Item = Output>) -> Self {
@@ -82,7 +77,8 @@ impl Model {
     ///
     /// # Errors
     ///
-    /// If the card does not give each output a name of its own, or lists an impossible element.
+    /// If the card does not give each output a name of its own and a finite scale and offsets, or
+    /// lists an impossible element.
     pub fn new(net: Net, mut card: ModelCard) -> Result<Self> {
         let channels = net.config().out_channels;
         if card.outputs.is_empty() {
@@ -95,6 +91,11 @@ impl Model {
         {
             let expected = format!("{channels} in number, each with its own name");
             return Err(Error::setting("the outputs", expected, format!("{names:?}")));
+        }
+        for Output { name, scale, offsets, .. } in &card.outputs {
+            if let Some(value) = scale.iter().chain(offsets.values()).find(|v| !v.is_finite()) {
+                return Err(Error::target(name, format!("its scale or an offset is {value}")));
+            }
         }
         let mut elements = card.elements.iter().flatten();
         if let Some(number) = elements.find(|number| !(1..=MAX_ATOMIC_NUMBER).contains(number)) {
@@ -114,7 +115,7 @@ impl Model {
         &self.card
     }
 
-    /// Each molecule's outputs. One with an untrained element gets an error.
+    /// Each molecule's [outputs](Embedding::outputs). One with an untrained element gets an error.
     pub fn predict(&self, geometries: &[impl Borrow<Geometry> + Sync]) -> Vec<Result<Array1<f32>>> {
         let outputs = self.run(geometries, |atoms| atoms.pool(Pooling::Sum).outputs());
         outputs.into_iter().map(Result::flatten).collect()
@@ -168,24 +169,32 @@ impl Model {
             return Vec::new();
         }
         let batch = self.net.batch(geometries).expect("the molecules were checked");
-        let blocks = self.net.forward(&batch).into_iter();
+        let blocks = self.net.forward(&batch);
+        let outputs = &self.card.outputs;
+        let values = read_out(outputs, BlockOutput::total(&blocks), &batch, geometries);
+        let (of_molecules, of_atoms) = (to_array(values.molecules), to_array(values.atoms));
+        let blocks = blocks.into_iter();
         let (contributions, features): (Vec<_>, Vec<_>) =
             blocks.map(|block| (to_array(block.outputs), to_array(block.features))).unzip();
-        let molecule = |(geometry, atoms): (&&Geometry, &Range<usize>)| {
+        let molecule = |(row, (geometry, atoms)): (usize, (&&Geometry, &Range<usize>))| {
             let stack = |blocks: &[Array2<f32>]| {
                 let rows: Vec<ArrayView2<f32>> =
                     blocks.iter().map(|block| block.slice(s![atoms.clone(), ..])).collect();
                 ndarray::stack(Axis(0), &rows).expect("the blocks have one shape")
             };
-            let contributions = stack(&contributions);
-            // A feature that is not finite spoils the contribution computed from it.
-            if !contributions.iter().all(|value| value.is_finite()) {
+            let (whole, atoms) = (of_molecules.row(row), of_atoms.slice(s![atoms.clone(), ..]));
+            // A feature that is not finite spoils every value computed from it.
+            if !whole.iter().chain(&atoms).all(|value| value.is_finite()) {
                 return Err(Error::NotFinite);
             }
-            let untrained_elements = self.untrained_elements(geometry);
-            Ok(AtomEmbedding { contributions, features: stack(&features), untrained_elements })
+            Ok(AtomEmbedding {
+                contributions: stack(&contributions),
+                features: stack(&features),
+                untrained_elements: self.untrained_elements(geometry),
+                predictions: Predictions::new(outputs, whole, atoms, geometry.atomic_numbers()),
+            })
         };
-        geometries.iter().zip(batch.atom_ranges()).map(molecule).collect()
+        geometries.iter().zip(batch.atom_ranges()).enumerate().map(molecule).collect()
     }
 
     fn untrained_elements(&self, geometry: &Geometry) -> Vec<u8> {

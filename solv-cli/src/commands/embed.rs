@@ -16,7 +16,8 @@ use crate::progress::say;
 /// Give a DimeNet's outputs, block sums and features for molecules
 ///
 /// 3D coordinates in the input are used as given; other molecules get a conformer. A table shows
-/// only the outputs and block sums: use JSON or CSV for the features.
+/// only the outputs and block sums: use JSON or CSV for the features, and JSON for outputs that
+/// have a value for each atom.
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
@@ -35,6 +36,9 @@ struct Row<'a> {
     input: &'a str,
     /// The values are missing for a molecule with an untrained element.
     outputs: BTreeMap<&'a str, Option<f32>>,
+    /// Each per-atom output, in the order of the geometry's atoms.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    atom_outputs: BTreeMap<&'a str, Option<Vec<f32>>>,
     block_sums: Vec<f32>,
     features: Vec<f32>,
     in_domain: bool,
@@ -73,7 +77,9 @@ impl Arguments {
                     Ok(embedding) => {
                         let row = Row::new(input, &embedding, &model);
                         flagged += usize::from(!row.in_domain);
-                        records.write(&row, || vec![cells(input, &embedding, with_features)])?;
+                        records.write(&row, || {
+                            vec![cells(input, &embedding, &model, with_features)]
+                        })?;
                     }
                     Err(error) => {
                         context.report_bad_row(&error);
@@ -100,7 +106,7 @@ fn headings(model: &Model, with_features: bool) -> Vec<String> {
     let config = model.net().config();
     let names = || model.card().outputs.iter().map(|output| &output.name);
     let mut headings = vec!["input".to_owned(), "in_domain".to_owned()];
-    headings.extend(names().cloned());
+    headings.extend(model.card().molecular_outputs().map(|output| output.name.clone()));
     for block in 0..=config.num_blocks {
         headings.extend(names().map(|name| format!("{name}_block{block}")));
     }
@@ -114,10 +120,16 @@ fn headings(model: &Model, with_features: bool) -> Vec<String> {
 impl<'a> Row<'a> {
     fn new(input: &'a str, embedding: &Embedding, model: &'a Model) -> Self {
         let mut values = embedding.outputs().into_iter().flatten();
-        let names = model.card().outputs.iter().map(|output| output.name.as_str());
+        let names = model.card().molecular_outputs().map(|output| output.name.as_str());
+        let atoms = embedding.atom_outputs().ok();
+        let atom_outputs = model.card().atom_outputs().enumerate().map(|(column, output)| {
+            let values = atoms.as_ref().map(|atoms| atoms.column(column).to_vec());
+            (output.name.as_str(), values.filter(|values| !values.iter().any(|v| v.is_nan())))
+        });
         Self {
             input,
-            outputs: names.map(|name| (name, values.next())).collect(),
+            outputs: names.map(|name| (name, values.next().filter(|v| !v.is_nan()))).collect(),
+            atom_outputs: atom_outputs.collect(),
             block_sums: embedding.block_sums.iter().copied().collect(),
             features: embedding.features.iter().copied().collect(),
             in_domain: embedding.in_domain(),
@@ -125,11 +137,11 @@ impl<'a> Row<'a> {
     }
 }
 
-fn cells(input: &str, embedding: &Embedding, with_features: bool) -> Vec<Cell> {
+fn cells(input: &str, embedding: &Embedding, model: &Model, with_features: bool) -> Vec<Cell> {
     let mut cells = vec![input.into(), embedding.in_domain().to_string().into()];
     match embedding.outputs() {
         Ok(outputs) => cells.extend(outputs.iter().map(number)),
-        Err(_) => cells.extend(vec![Cell::Empty; embedding.block_sums.ncols()]),
+        Err(_) => cells.extend(vec![Cell::Empty; model.card().molecular_outputs().count()]),
     }
     cells.extend(embedding.block_sums.iter().map(number));
     cells.extend(embedding.features.iter().filter(|_| with_features).map(number));
@@ -139,5 +151,8 @@ fn cells(input: &str, embedding: &Embedding, with_features: bool) -> Vec<Cell> {
 
 /// By way of its text, so that CSV does not show nine more digits that mean nothing.
 fn number(&value: &f32) -> Cell {
+    if value.is_nan() {
+        return Cell::Empty;
+    }
     Cell::Number(value.to_string().parse().unwrap_or(value.into()), 4)
 }

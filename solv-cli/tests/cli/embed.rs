@@ -101,3 +101,41 @@ fn fetch_shows_the_licence_and_keeps_no_file_that_is_not_the_published_one() {
     }
     assert_eq!(cache.path().read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn trained_weights_serve_embed_and_fine_tuning() {
+    let folder = tempfile::tempdir().unwrap();
+    let [data, weights, tuned] =
+        ["data", "weights", "tuned"].map(|name| folder.path().join(name).display().to_string());
+    let header = json!({ "format_version": 1, "targets": [
+        { "name": "charge", "unit": "e", "readout": "atom" },
+        { "name": "mu", "unit": "D", "readout": "dipole" },
+    ]});
+    let rows = [0.9, 0.95, 1.0].map(|length| {
+        let (positions, held_out) = ([[0.0; 3], [length, 0.0, 0.0]], length == 0.95);
+        let labels = json!({ "charge": [-0.4, 0.4], "mu": 2.0 * length });
+        json!({ "atomic_numbers": [9, 1], "positions": positions, "labels": labels, "held_out": held_out })
+    });
+    std::fs::write(&data, format!("{header}\n{}", rows.map(|row| row.to_string()).join("\n")))
+        .unwrap();
+    let train = |options: &[&str]| {
+        solv(&[&["weights", "train", &data, "--epochs", "2", "--format", "json"], options].concat())
+    };
+
+    let options = ["--channels", "8", "--blocks", "1", "-o", &weights];
+    let (first, again) = (train(&options), train(&options));
+    assert_eq!(first.json()["held_out"][0]["count"], 2);
+    assert!(first.stderr.contains("epoch 2 of 2") && again.stderr.contains("resuming"));
+    assert_eq!(first.json(), again.json());
+    assert_eq!(train(&["--from", &weights, "-o", &tuned]).status, Some(0));
+    assert!(train(&[]).stderr.contains("give --output"));
+
+    let rows = solv(&["embed", "F", "O", "--weights", &tuned, "--format", "json"]).json();
+    let charges = numbers(&rows[0]["atom_outputs"]["charge"]);
+    assert!((charges[0] + 0.4).abs() < 0.01 && (charges[1] - 0.4).abs() < 0.01, "{charges:?}");
+    assert!(rows[0]["outputs"]["mu"].as_f64() > Some(0.0));
+    assert_eq!(rows[1]["atom_outputs"], json!({ "charge": null }));
+    let table = solv(&["embed", "F", "O", "--weights", &tuned, "--format", "csv"]).stdout;
+    let widths: Vec<_> = table.lines().map(|line| line.split(',').count()).collect();
+    assert!(table.contains("in_domain,mu,charge_block0") && widths == [widths[0]; 3], "{table}");
+}

@@ -11,9 +11,9 @@ use crate::limits::MAX_FILE_BYTES;
 use crate::{Error, Result};
 
 /// Why bytes could not be parsed. The caller adds which file they came from.
-pub(super) type Parsed<T> = std::result::Result<T, String>;
+pub(crate) type Parsed<T> = std::result::Result<T, String>;
 
-pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let failed = |reason| Error::io(path, reason);
     let file = File::open(path).map_err(failed)?;
     let limit = MAX_FILE_BYTES as u64;
@@ -28,7 +28,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let mut file = AtomicWriteFile::open(path)?;
         file.write_all(bytes)?;

@@ -3,7 +3,7 @@
 mod architecture;
 #[cfg(feature = "http")]
 mod download;
-mod files;
+pub(crate) mod files;
 mod published;
 mod pytorch;
 mod safetensors;
@@ -15,7 +15,7 @@ use std::path::Path;
 pub use published::Published;
 
 use crate::net::StateDict;
-use crate::{Angle, Error, Model, ModelCard, Net, NetConfig, Result};
+use crate::{Angle, Error, Model, ModelCard, Net, NetConfig, Output, Result};
 
 /// What a caller knows about a checkpoint. It replaces what the file says, or what is assumed.
 ///
@@ -115,7 +115,15 @@ impl Model {
 
     /// Atomically writes only the tensors, as safetensors, for PyG's
     /// `model.load_state_dict(safetensors.torch.load_file(path))`.
+    ///
+    /// # Errors
+    ///
+    /// If an output has a scale, offsets or a read-out, which PyG would silently leave out.
     pub fn export_state_dict(&self, path: impl AsRef<Path>) -> Result<()> {
+        if let Some(output) = self.card().outputs.iter().find(|output| !output.is_plain()) {
+            let reason = "a state dict has no place for its read-out, scale and offsets";
+            return Err(Error::target(&output.name, reason));
+        }
         files::write(path.as_ref(), &safetensors::serialise(&self.net().state_dict(), None))
     }
 
@@ -139,7 +147,17 @@ impl Contents {
         if is_ambiguous && options.angle.is_none() {
             return Err(Error::AmbiguousAngle);
         }
-        let stated = options.card.clone();
+        let mut stated = options.card.clone();
+        // Naming an output anew must not change its values.
+        for (output, saved) in stated.outputs.iter_mut().zip(&self.card.outputs) {
+            if output.is_plain() {
+                *output = Output {
+                    name: output.name.clone(),
+                    unit: output.unit.clone(),
+                    ..saved.clone()
+                };
+            }
+        }
         let card = ModelCard {
             outputs: if stated.outputs.is_empty() { self.card.outputs } else { stated.outputs },
             elements: stated.elements.or(self.card.elements),

@@ -2,6 +2,7 @@
 
 mod batch;
 mod blocks;
+mod flat;
 mod gradients;
 mod layers;
 mod parameters;
@@ -56,6 +57,13 @@ pub struct BlockOutput {
     pub features: Tensor<2>,
 }
 
+impl BlockOutput {
+    pub(crate) fn total(blocks: &[Self]) -> Tensor<2> {
+        let outputs = blocks.iter().map(|block| block.outputs.clone());
+        outputs.reduce(Tensor::add).expect("the embedding has an output block")
+    }
+}
+
 impl Net {
     /// A net with random weights, which depend on `seed` alone.
     ///
@@ -96,8 +104,11 @@ impl Net {
 
     /// `[molecule, out_channels]`: the outputs summed over blocks and atoms, as PyG returns them.
     pub fn predict(&self, batch: &Batch) -> Tensor<2> {
-        let outputs = self.forward(batch).into_iter().map(|block| block.outputs);
-        batch
-            .sum_over_atoms(outputs.reduce(Tensor::add).expect("the embedding has an output block"))
+        batch.sum_over_atoms(self.predict_atoms(batch))
+    }
+
+    /// `[atom, out_channels]`: the outputs summed over blocks.
+    pub fn predict_atoms(&self, batch: &Batch) -> Tensor<2> {
+        BlockOutput::total(&self.forward(batch))
     }
 }

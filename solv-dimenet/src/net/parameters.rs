@@ -46,7 +46,7 @@ impl Net {
 
     /// Shows `visit` each parameter's name and shape, with a way to read it, and takes what it
     /// returns as the new value.
-    fn replace(
+    pub(super) fn replace(
         self,
         visit: impl FnMut(&str, &[usize], &dyn Fn() -> TensorData) -> Option<TensorData>,
     ) -> Self {

@@ -92,8 +92,11 @@ proptest! {
     }
 }
 
-#[test]
-fn plain_operations_match_finite_differences() {
+pub fn assert_matches_finite_differences(
+    net: &Net,
+    gradients: &GradientsParams,
+    loss: impl Fn(&Net) -> f64,
+) {
     /// Moves one parameter along its gradient.
     struct Nudge<'a> {
         gradients: &'a GradientsParams,
@@ -108,18 +111,21 @@ fn plain_operations_match_finite_differences() {
             parameter.map(|value| value + gradient * step)
         }
     }
+    for (countdown, gradient) in (0..).zip(listed(net, gradients)) {
+        let norm = gradient.dot(&gradient).sqrt();
+        let [up, down] = [1e-5 / norm, -1e-5 / norm]
+            .map(|step| loss(&net.clone().map(&mut Nudge { gradients, countdown, step })));
+        approx::assert_relative_eq!((up - down) / 2e-5, norm, max_relative = 1e-5);
+    }
+}
+
+#[test]
+fn plain_operations_match_finite_differences() {
     let geometries = [molecule("methane")];
     for name in NETS {
         let net = small_model(name).net().clone().into_f64();
         let (batch, gradients) = (net.batch(&geometries).unwrap(), gradients(&net, &geometries));
-        for (countdown, gradient) in (0..).zip(listed(&net, &gradients)) {
-            let norm = gradient.dot(&gradient).sqrt();
-            let [up, down] = [1e-5 / norm, -1e-5 / norm].map(|step| {
-                let nudged = net.clone().map(&mut Nudge { gradients: &gradients, countdown, step });
-                loss(&nudged, &batch).into_scalar::<f64>()
-            });
-            approx::assert_relative_eq!((up - down) / 2e-5, norm, max_relative = 1e-5);
-        }
+        assert_matches_finite_differences(&net, &gradients, |net| loss(net, &batch).into_scalar());
     }
 }
 

@@ -6,3 +6,4 @@ mod domain;
 mod gradients;
 mod invariance;
 mod reference;
+mod training;

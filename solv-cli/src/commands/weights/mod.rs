@@ -1,3 +1,5 @@
+mod train;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,7 +13,7 @@ use solv_graph::element_symbol;
 use crate::output::OutputArgs;
 use crate::progress::say;
 
-/// Download or convert DimeNet weights
+/// Download, convert or train DimeNet weights
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
@@ -23,6 +25,7 @@ pub struct Arguments {
 enum Action {
     Convert(Convert),
     Fetch(Fetch),
+    Train(train::Train),
 }
 
 /// Convert a checkpoint to solv's weight file, which --output names
@@ -82,6 +85,7 @@ impl Arguments {
         let (model, path) = match self.action {
             Action::Convert(convert) => convert.run(destination)?,
             Action::Fetch(fetch) => fetch.run(destination)?,
+            Action::Train(train) => return train.run(destination, &output.to_stdout()),
         };
         summarise(&model, &path, &output.to_stdout())
     }
