@@ -1,0 +1,1 @@
+"""Scripts that make the data for pre-training a DimeNet++. See docs/training.md."""
