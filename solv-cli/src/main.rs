@@ -13,7 +13,7 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::context::Context;
 use crate::output::OutputArgs;
@@ -85,9 +85,10 @@ fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    let mut arguments = Arguments::parse();
+    let matches = Arguments::command().get_matches();
+    let mut arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let context = Context::new(std::mem::take(&mut arguments.data), arguments.bundled_only);
-    match run(arguments, &context) {
+    match arguments.output.check_spares_inputs(&matches).and_then(|()| run(arguments, &context)) {
         Ok(()) if context.has_bad_rows() => ExitCode::FAILURE,
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,

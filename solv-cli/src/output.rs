@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
-use clap::{Args, ValueEnum};
+use clap::{ArgMatches, Args, ValueEnum};
 use serde::Serialize;
 use solv_data::table::{self, Cell, Writer};
 
@@ -53,6 +53,24 @@ impl OutputArgs {
             Some("tex") => Format::Latex,
             _ => Format::Table,
         })
+    }
+
+    /// Refuses an `--output` that any other option names too, as that file would be lost.
+    pub fn check_spares_inputs(&self, matches: &ArgMatches) -> Result<()> {
+        let Some(output) = self.output.as_ref().and_then(|path| path.canonicalize().ok()) else {
+            return Ok(());
+        };
+        for level in std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1)) {
+            let others = level.ids().map(|id| id.as_str()).filter(|&id| id != "output");
+            let mut paths =
+                others.filter_map(|id| level.try_get_many::<PathBuf>(id).ok()?).flatten();
+            if let Some(input) =
+                paths.find(|path| path.canonicalize().is_ok_and(|path| path == output))
+            {
+                bail!("{} is also an input; choose another --output", input.display());
+            }
+        }
+        Ok(())
     }
 
     /// Whether the result is to be read as it stands, rather than worked on.

@@ -5,10 +5,9 @@ use solv_data::Property;
 use solv_data::table::Cell;
 use solv_rank::Blend;
 
-use super::filters::{DistanceArgs, SearchArgs};
+use super::filters::ReferenceArgs;
 use super::show;
 use crate::answer::{Answer, List, Query, Row, Sources, StockArgs};
-use crate::compounds::describe_queries;
 use crate::context::Context;
 use crate::output::OutputArgs;
 
@@ -23,13 +22,8 @@ pub struct Arguments {
 
 #[derive(Args)]
 pub struct BlendQuery {
-    /// The solvent to replace, or several that all work
-    #[arg(value_name = "MOLECULE", required = true)]
-    reference: Vec<String>,
     #[command(flatten)]
-    distance: DistanceArgs,
-    #[command(flatten)]
-    search: SearchArgs,
+    references: ReferenceArgs,
 }
 
 impl Arguments {
@@ -41,9 +35,8 @@ impl Arguments {
 impl Query for BlendQuery {
     fn answer(&self, sources: Sources) -> Result<Answer> {
         let mut notes = Vec::new();
-        let references =
-            describe_queries(&self.reference, sources.catalogue, sources.model, &mut notes)?;
-        let search = self.distance.apply(self.search.search(sources)?);
+        let references = self.references.compounds(sources, &mut notes)?;
+        let search = self.references.search(sources)?;
         let found = search.blends(sources.catalogue, &references.iter().collect::<Vec<_>>())?;
 
         notes.push(format!(

@@ -4,26 +4,37 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use solv_data::{Chem21Rank, HazardCode, Property};
+use solv_data::{Chem21Rank, Compound, HazardCode, Property};
 use solv_graph::Pattern;
 use solv_rank::{HazardPolicy, Measure, Screen, Search, Weights};
 
 use super::show::ZERO_CELSIUS;
 use crate::answer::Sources;
+use crate::compounds::describe_queries;
 
+/// What to match, and how.
 #[derive(Args)]
-pub struct DistanceArgs {
+pub struct ReferenceArgs {
+    /// The solvent to replace, or several that all work
+    #[arg(value_name = "MOLECULE", required = true)]
+    reference: Vec<String>,
     /// euclidean, mahalanobis, kl or hansen
     #[arg(long, value_name = "M", default_value = "euclidean")]
     metric: Measure,
     /// r2, process, equal, perovskite, opv, or a list such as hansen_p=2,kt_beta=0.5
     #[arg(long, value_name = "W", default_value = "r2")]
     weights: Weights,
+    #[command(flatten)]
+    search: SearchArgs,
 }
 
-impl DistanceArgs {
-    pub fn apply<'a>(&self, search: Search<'a>) -> Search<'a> {
-        search.measure(self.metric).weights(self.weights.clone())
+impl ReferenceArgs {
+    pub fn compounds(&self, sources: Sources, notes: &mut Vec<String>) -> Result<Vec<Compound>> {
+        Ok(describe_queries(&self.reference, sources.catalogue, sources.model, notes)?)
+    }
+
+    pub fn search<'a>(&self, sources: Sources<'a>) -> Result<Search<'a>> {
+        Ok(self.search.search(sources)?.measure(self.metric).weights(self.weights.clone()))
     }
 }
 

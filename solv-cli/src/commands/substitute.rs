@@ -7,10 +7,9 @@ use solv_data::Property;
 use solv_data::table::Cell;
 use solv_rank::Substitute;
 
-use super::filters::{DistanceArgs, SearchArgs};
+use super::filters::ReferenceArgs;
 use super::show;
 use crate::answer::{Answer, List, Query, Row, Sources, StockArgs, UNASSESSED_TITLE};
-use crate::compounds::describe_queries;
 use crate::context::{Context, modelled_properties};
 use crate::output::OutputArgs;
 
@@ -25,16 +24,11 @@ pub struct Arguments {
 
 #[derive(Args)]
 pub struct SubstituteQuery {
-    /// The solvent to replace, or several that all work
-    #[arg(value_name = "MOLECULE", required = true)]
-    reference: Vec<String>,
     /// Also list the closest compounds that were dropped, and why
     #[arg(long)]
     dropped: bool,
     #[command(flatten)]
-    distance: DistanceArgs,
-    #[command(flatten)]
-    search: SearchArgs,
+    references: ReferenceArgs,
 }
 
 impl Arguments {
@@ -46,9 +40,8 @@ impl Arguments {
 impl Query for SubstituteQuery {
     fn answer(&self, sources: Sources) -> Result<Answer> {
         let mut notes = Vec::new();
-        let references =
-            describe_queries(&self.reference, sources.catalogue, sources.model, &mut notes)?;
-        let search = self.distance.apply(self.search.search(sources)?);
+        let references = self.references.compounds(sources, &mut notes)?;
+        let search = self.references.search(sources)?;
         let found = search.run(sources.catalogue, &references.iter().collect::<Vec<_>>())?;
 
         let mut lists = vec![

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use clap::Args;
 use serde::Serialize;
 use solv_data::table::Cell;
@@ -43,9 +43,6 @@ impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
         let path =
             output.output.as_deref().context("say where to save the model: --output MODEL")?;
-        let is_input =
-            path.canonicalize().is_ok_and(|p| self.input.canonicalize().is_ok_and(|i| i == p));
-        ensure!(!is_input, "the model would overwrite its own data; choose another --output");
         // Opened first, so that a bad path costs no fit.
         let mut file = Sink::create(path)?;
         let (dataset, skipped) = input::dataset(

@@ -25,11 +25,18 @@ fn a_trained_model_predicts_its_own_column() {
 }
 
 #[test]
-fn training_never_overwrites_its_data() {
+fn no_command_overwrites_its_input() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, table()).unwrap();
     let path = file.path().to_str().unwrap();
-    assert_eq!(solv(&["train", "-i", path, "--target", "size", "-o", path]).status, Some(1));
+    let commands: [&[&str]; 3] = [
+        &["train", "--target", "size", "-i"],
+        &["predict", "-i"],
+        &["blend", "DMF", "--inventory"],
+    ];
+    for command in commands {
+        assert!(solv(&[command, &[path, "-o", path]].concat()).stderr.contains("is also an input"));
+    }
     assert_eq!(std::fs::read_to_string(path).unwrap(), table());
 }
 

@@ -44,3 +44,16 @@ fn a_wrong_file_or_featurizer_is_an_error() {
         assert!(matches!(load(&bytes[..place - 25]), Err(Error::Corrupt(_))), "cut at {place}");
     }
 }
+
+/// The file was written by `solv train` from five alkanes' boiling points. Never regenerate it.
+#[test]
+fn a_file_of_format_1_still_opens() {
+    let model =
+        Model::from_bytes(include_bytes!("../data/format-1.solv"), default_featurizer()).unwrap();
+    let heptane = &estimates(&model, &["CCCCCCC"])[0][0];
+    approx::assert_abs_diff_eq!(
+        [heptane.value, heptane.sd][..],
+        [373.0896, 17.2039],
+        epsilon = 1e-3
+    );
+}
