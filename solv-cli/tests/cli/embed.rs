@@ -128,7 +128,7 @@ fn trained_weights_serve_embed_and_fine_tuning() {
     assert!(first.stderr.contains("epoch 2 of 2") && again.stderr.contains("resuming"));
     assert_eq!(first.json(), again.json());
     assert_eq!(train(&["--from", &weights, "-o", &tuned]).status, Some(0));
-    assert!(train(&["-o", &data]).stderr.contains("would overwrite an input"));
+    assert!(train(&["-o", &data]).stderr.contains("is also an input"));
     assert!(train(&[]).stderr.contains("give --output"));
 
     let rows = solv(&["embed", "F", "O", "--weights", &tuned, "--format", "json"]).json();

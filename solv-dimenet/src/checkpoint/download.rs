@@ -22,8 +22,11 @@ impl Published {
     /// The authors' folder of checkpoints, at the commit whose files are pinned.
     pub const ORIGIN: &str = "https://raw.githubusercontent.com/gasteigerjo/dimenet/66a8168ddb3c6e972977c7fb7d2143d6baee1402/pretrained";
 
-    /// `solv/weights` in the user's cache folder.
+    /// `weights` under `$SOLV_CACHE`, or else `solv/weights` in the user's cache folder.
     pub fn default_cache() -> Result<PathBuf> {
+        if let Some(root) = std::env::var_os("SOLV_CACHE").filter(|root| !root.is_empty()) {
+            return Ok(Path::new(&root).join("weights"));
+        }
         let folders = etcetera::choose_base_strategy().map_err(|_| Error::NoCacheFolder)?;
         Ok(folders.cache_dir().join("solv").join("weights"))
     }

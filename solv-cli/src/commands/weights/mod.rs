@@ -74,7 +74,7 @@ struct Fetch {
     /// The authors' `pretrained` folder, or a mirror of it
     #[arg(long, value_name = "URL", default_value = Published::ORIGIN)]
     origin: String,
-    /// Where to keep it [default: solv/weights in the user's cache folder]
+    /// Where to keep it [default: weights under $SOLV_CACHE, or else under solv in your cache folder]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
 }

@@ -2,7 +2,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::json;
 use solv_data::table::Cell;
@@ -50,9 +50,6 @@ pub struct Train {
 impl Train {
     pub fn run(self, destination: Option<&Path>, output: &OutputArgs) -> Result<()> {
         let path = destination.context("give --output FILE, for the trained weights")?;
-        let mut inputs = self.files.iter().chain(&self.from).flat_map(|input| input.canonicalize());
-        let is_input = path.canonicalize().is_ok_and(|path| inputs.any(|input| input == path));
-        ensure!(!is_input, "the weights would overwrite an input; choose another --output");
         let checkpoint = path.with_added_extension("checkpoint");
         let trainer = self.trainer()?.with_checkpoint(&checkpoint, CHECKPOINT_STEPS);
         let Split { training, held_out, .. } = Split::read(&self.files)?;
