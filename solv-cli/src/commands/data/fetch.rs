@@ -30,6 +30,9 @@ impl Arguments {
             "Saved in {}, and used from now on unless you give --bundled-only.",
             cache.folder().display()
         ));
+        say(
+            "These tables also cover liquids that nobody uses as solvents; --established leaves those out.",
+        );
         Ok(())
     }
 }
