@@ -1,8 +1,10 @@
 //! solv-pipeline through its public API.
 
 mod bundled;
+mod file_features;
 mod files;
 mod fitting;
+mod paper;
 mod validation;
 
 use std::sync::LazyLock;
