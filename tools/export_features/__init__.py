@@ -1,0 +1,1 @@
+"""Features of a foundation model, as a table that `solv_pipeline::FileFeatures` reads."""
