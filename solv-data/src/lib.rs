@@ -14,7 +14,7 @@ pub mod table;
 pub use catalogue::{Catalogue, Compound, Found, Reading};
 pub use error::{Error, Result};
 pub use hazards::{Chem21, Chem21Rank, HazardCode, Hazards, Listing, Record};
-pub use molecule_file::{Entry, Labelled, MoleculeFile};
+pub use molecule_file::{Entry, Labelled, MoleculeFile, Values};
 pub use profile::{Estimate, Origin, Predictor, Profile};
 pub use property::Property;
 pub use solv_graph::Molecule;

@@ -93,6 +93,9 @@ pub struct Labelled {
     pub doubtful: BTreeMap<String, String>,
 }
 
+/// One row's number in each of several columns; see [`MoleculeFile::with_values`].
+pub type Values = Result<Vec<Option<f64>>>;
+
 impl MoleculeFile {
     /// Opens a file. `column` names the molecules' column if it has none of the usual headings.
     pub fn open(path: impl AsRef<Path>, column: Option<&str>) -> Result<Self> {
@@ -127,6 +130,42 @@ impl MoleculeFile {
             _ => plain_lines(file, text, |line| Some(Content::Line(line.into()))),
         };
         Ok(Self { file: file.into(), source })
+    }
+
+    /// Reads every entry with its numbers in the columns or SDF fields `headings`, any of which may
+    /// be absent or blank.
+    pub fn with_values(mut self, headings: &[&str]) -> Result<Vec<(Entry, Values)>> {
+        let mut columns: Vec<Vec<_>> = Vec::new();
+        let entries = if let Source::Table(table, names) = &mut self.source {
+            let lines: Vec<_> = table.by_ref().collect();
+            let rows: Vec<_> = lines.iter().map(|line| line.clone().unwrap_or_default()).collect();
+            for heading in headings {
+                columns.push(match table.optional_column(heading)? {
+                    Some(column) => table.numbers(&rows, column).collect(),
+                    None => vec![Ok(None); rows.len()],
+                });
+            }
+            let contents =
+                lines.into_iter().filter_map(|l| content_of(l, |row| Some(query(row, names))));
+            contents.map(|(row, content)| Entry::at(&self.file, row, content)).collect()
+        } else {
+            let entries: Vec<_> = self.collect();
+            for heading in headings {
+                let fields: Vec<_> =
+                    entries.iter().map(|e| e.field(heading).unwrap_or_default()).collect();
+                let numbers =
+                    table::parse_column(fields.iter().map(|field| field.trim()).collect(), false);
+                columns.push(
+                    numbers
+                        .zip(&entries)
+                        .map(|(n, entry)| n.map_err(|e| entry.locate(e)))
+                        .collect(),
+                );
+            }
+            entries
+        };
+        let values = (0..).map(|row| columns.iter().map(|column| column[row].clone()).collect());
+        Ok(entries.into_iter().zip(values).collect())
     }
 
     /// Reads every molecule with its value in the column or SDF field `target`.

@@ -32,7 +32,7 @@ pub struct Table {
 }
 
 /// One row of a [`Table`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Row {
     /// The row's number, counted from 1 as an editor or spreadsheet does.
     pub number: usize,
@@ -156,7 +156,18 @@ impl Table {
         rows: &'a [Row],
         column: usize,
     ) -> impl Iterator<Item = Result<Option<f64>>> + 'a {
-        let cells = rows.iter().map(|row| row.cell(column)).collect();
+        self.numbers_in("", rows, column)
+    }
+
+    /// As [`numbers`](Self::numbers), where any cell may end in `unit`, such as `%`.
+    pub fn numbers_in<'a>(
+        &'a self,
+        unit: &str,
+        rows: &'a [Row],
+        column: usize,
+    ) -> impl Iterator<Item = Result<Option<f64>>> + use<'a> {
+        let bare = |cell: &'a str| cell.strip_suffix(unit).map_or(cell, str::trim_end);
+        let cells = rows.iter().map(|row| bare(row.cell(column))).collect();
         let numbers = parse_column(cells, self.expects_decimal_commas).zip(rows);
         numbers.map(|(number, row)| number.map_err(|e| e.in_row(&self.file, row.number)))
     }
