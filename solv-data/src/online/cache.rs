@@ -82,6 +82,11 @@ impl Cache {
         self.folder.join("fetched")
     }
 
+    /// The downloaded files as their authors wrote them, each under its [name](super::Source::file).
+    pub fn downloads_folder(&self) -> PathBuf {
+        self.folder.join("downloads")
+    }
+
     /// What the last finished [`Fetch`](super::Fetch) imported. Damaged tables are an error.
     pub fn imported(&self) -> Result<Vec<Imported>> {
         Ok(self.read_fetched()?.map(|(sources, _)| sources).unwrap_or_default())
@@ -96,10 +101,6 @@ impl Cache {
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
         paths.sort();
         paths.par_iter().filter_map(|path| read_json(path).transpose()).collect()
-    }
-
-    pub(super) fn download_path(&self, file: &str) -> PathBuf {
-        self.folder.join("downloads").join(file)
     }
 
     pub(super) fn pubchem_folder(&self) -> PathBuf {

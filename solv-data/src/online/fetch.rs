@@ -47,8 +47,7 @@ impl Fetch {
     /// Sound copies in `cache` are not downloaded again. If any table cannot be had or read, none
     /// is imported, and an earlier import stays.
     pub fn run(&self, cache: &Cache, mut on_source: impl FnMut(&Source)) -> Result<Vec<Imported>> {
-        let mut client = Client::new(Duration::ZERO);
-        client.backoff = self.backoff.unwrap_or(client.backoff);
+        let mut client = self.client();
         let catalogue = Catalogue::bundled();
         let mut import = Import::new(&catalogue);
         let mut imported = Vec::new();
@@ -67,8 +66,20 @@ impl Fetch {
         Ok(imported)
     }
 
+    /// Downloads and checks each file into [`Cache::downloads_folder`], and imports none.
+    pub fn download(&self, cache: &Cache) -> Result<()> {
+        let mut client = self.client();
+        self.sources.iter().try_for_each(|source| self.obtain(source, cache, &mut client).map(drop))
+    }
+
+    fn client(&self) -> Client {
+        let mut client = Client::new(Duration::ZERO);
+        client.backoff = self.backoff.unwrap_or(client.backoff);
+        client
+    }
+
     fn obtain(&self, source: &Source, cache: &Cache, client: &mut Client) -> Result<Vec<u8>> {
-        let path = cache.download_path(source.file());
+        let path = cache.downloads_folder().join(source.file());
         if let Some(held) = std::fs::read(&path).ok().filter(|held| sha256(held) == source.sha256) {
             return Ok(held);
         }

@@ -1,6 +1,6 @@
 //! Fuller hazard data, which the user downloads into a [`Cache`] because it is not ours to bundle.
 //!
-//! Only [`Fetch::run`] and [`PubChem::look_up`] go online.
+//! Only [`Fetch`] and [`PubChem::look_up`] go online.
 //!
 //! ```no_run
 //! use solv_data::Catalogue;

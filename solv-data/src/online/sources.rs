@@ -14,6 +14,8 @@ pub enum Dataset {
     Nite,
     /// Solvatochromic parameters.
     Spange,
+    /// The Catechol benchmark of reaction yields, which is kept as it is and not imported.
+    Catechol,
 }
 
 impl Dataset {
@@ -25,6 +27,7 @@ impl Dataset {
             Self::Svhc => "svhc",
             Self::Nite => "nite_japan",
             Self::Spange => "spange2021",
+            Self::Catechol => "catechol",
         }
     }
 }
@@ -105,6 +108,58 @@ impl Source {
             bytes: 15_739,
         },
     ];
+
+    /// The files of the Catechol benchmark, for [`Fetch::download`](super::Fetch::download).
+    pub const CATECHOL: [Self; 7] = [
+        Self::catechol(
+            "data/full_data/catechol_full_data_yields.csv",
+            "62d2e25e6ef3de018210c0a2115988ebbbd2969ab6e2072ad610706b29c8f392",
+            520_566,
+        ),
+        Self::catechol(
+            "data/single_solvent/catechol_single_solvent_yields.csv",
+            "8e1831b469541c3bce59a19a0842e7861c35aab8f58f5e524b973372dcdcedf2",
+            186_992,
+        ),
+        Self::catechol(
+            "data/featurization_look_ups/smiles_lookup.csv",
+            "7967ddf3fee5e560b162ef95719fe74c942ca692836d765a37a985efbc4c67ed",
+            854,
+        ),
+        Self::catechol(
+            "data/featurization_look_ups/spange_descriptors_lookup.csv",
+            "fb3399f6b1483c4152ee2f74dd07125631b672ec47745b57879a940362591a1a",
+            2_554,
+        ),
+        Self::catechol(
+            "data/featurization_look_ups/acs_pca_descriptors_lookup.csv",
+            "38d14e62433dfb9b0342874e2e2e1a26b7a147a91374d545943f2ef1445f89ef",
+            1_698,
+        ),
+        Self::catechol(
+            "data/featurization_look_ups/fragprints_lookup.csv",
+            "35aeae708bc1bd741d4d81336b06bc43ed5a7f49c7b26d1637a75bf5bcda76bf",
+            112_475,
+        ),
+        Self::catechol(
+            "data/featurization_look_ups/drfps_catechol_lookup.csv",
+            "f4be06514493684a75a5343a4adc9bcb438ef9903d9ba7ac1b9afc2304471891",
+            206_274,
+        ),
+    ];
+
+    const fn catechol(path: &'static str, sha256: &'static str, bytes: u64) -> Self {
+        Self {
+            dataset: Dataset::Catechol,
+            title: "The Catechol benchmark of Boyne et al., 2025: yields, and descriptors of its solvents",
+            terms: "MIT, copyright 2025 Jose Pablo Folch.",
+            repository: "jpfolch/catechol_solvent_selection",
+            commit: "0d8e3f41f33eb9e23e35854c9dbf12b3e99bf727",
+            path,
+            sha256,
+            bytes,
+        }
+    }
 
     /// The name of the file, without its folders.
     pub fn file(&self) -> &'static str {

@@ -92,6 +92,16 @@ fn nite(rows: &[[&str; 5]]) -> String {
 }
 
 #[test]
+fn a_download_is_kept_as_it_is_and_not_imported() {
+    let (server, (_root, cache)) = (Server::start(|_, _| reply(200, "", LARSEN)), empty_cache());
+    let file = source(Dataset::Catechol, LARSEN);
+    let path = cache.downloads_folder().join(file.file());
+    Fetch::default().with_mirror(&server.url).with_sources([file]).download(&cache).unwrap();
+    assert_eq!(fs::read_to_string(path).unwrap(), LARSEN);
+    assert!(cache.imported().unwrap().is_empty());
+}
+
+#[test]
 fn eu_entries_reach_every_number_and_stereoisomer_but_not_the_parts_of_a_mixture() {
     let (.., catalogue) = import(&[(Dataset::ClpAnnexVi, ANNEX), (Dataset::Svhc, CANDIDATES)]);
     assert_eq!(catalogue.datasets(), ["bundled", "fetched tables"]);

@@ -52,6 +52,7 @@ impl<'a> Import<'a> {
             Dataset::Svhc => (eu::CAS, eu::read_candidate_list),
             Dataset::Nite => (nite::CAS, nite::read),
             Dataset::Spange => (spange::SMILES, spange::read),
+            Dataset::Catechol => return Ok(0),
         };
         let text = Text::new(source.file(), Cursor::new(bytes))?;
         let mut covered = Covered::new();
