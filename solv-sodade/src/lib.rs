@@ -1,12 +1,24 @@
-//! Solvent embeddings from a small transformer.
+#![doc = include_str!("../README.md")]
 
+mod descriptors;
+mod encoder;
 mod error;
 mod file;
+mod impute;
 pub mod net;
 mod nn;
+mod record;
+mod scale;
+mod scaler;
+pub mod spange;
+mod transformer;
 
+pub use descriptors::LiquidDescriptors;
 pub use error::{Error, Result};
+pub use impute::{Context, GpImputer, HeldOut, Impute, Imputed, Imputer, held_out_predictions};
 pub use nn::Schedule;
+pub use record::Record;
+pub use transformer::{Masking, Progress, Trainer, TrainingConfig, Transformer};
 
 /// The sizes past which input is refused.
 pub mod limits {
