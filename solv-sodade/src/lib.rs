@@ -4,6 +4,7 @@ mod descriptors;
 mod encoder;
 mod error;
 mod file;
+mod fingerprint;
 mod impute;
 pub mod net;
 mod nn;
@@ -15,6 +16,7 @@ mod transformer;
 
 pub use descriptors::LiquidDescriptors;
 pub use error::{Error, Result};
+pub use fingerprint::SodadeFeaturizer;
 pub use impute::{Context, GpImputer, HeldOut, Impute, Imputed, Imputer, held_out_predictions};
 pub use nn::Schedule;
 pub use record::Record;
