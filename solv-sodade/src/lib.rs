@@ -13,6 +13,7 @@ mod scale;
 mod scaler;
 pub mod spange;
 mod transformer;
+pub mod yields;
 
 pub use descriptors::LiquidDescriptors;
 pub use error::{Error, Result};

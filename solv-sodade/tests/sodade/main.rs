@@ -1,8 +1,11 @@
 //! solv-sodade through its public interface.
 
 mod files;
+mod imputation;
 mod net;
+mod published;
 mod training;
+mod yields;
 
 use std::sync::LazyLock;
 
