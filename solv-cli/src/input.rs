@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::Args;
 use rayon::prelude::*;
-use solv_data::{Catalogue, Entry, Found, Labelled, MoleculeFile};
+use solv_data::{Catalogue, Entry, Found, Labelled, MoleculeFile, Values};
 use solv_pipeline::{Dataset, Target};
 
 use crate::context::Context;
@@ -37,6 +37,24 @@ impl InputArgs {
     pub fn from_file(path: PathBuf) -> Self {
         Self { molecules: Vec::new(), input: Some(path), column: None }
     }
+
+    pub fn has_file(&self) -> bool {
+        self.input.is_some()
+    }
+
+    /// Every molecule, with its value in each of `columns` that the file has.
+    pub fn with_values(&self, columns: &[&str]) -> Result<Vec<(Entry, Values)>> {
+        let typed = |query: &String| (Entry::from_query(query), Ok(vec![None; columns.len()]));
+        let mut rows: Vec<_> = self.molecules.iter().map(typed).collect();
+        if let Some(path) = &self.input {
+            rows.extend(open(path, self.column.as_deref())?.with_values(columns)?);
+        }
+        if rows.is_empty() {
+            bail!("the input holds no molecules");
+        }
+        Ok(rows)
+    }
+
     /// Streams the molecules in batches, behind a progress bar.
     pub fn batches<'a>(
         &self,

@@ -54,6 +54,7 @@ enum Command {
     Train(commands::train::Arguments),
     Evaluate(commands::evaluate::Arguments),
     Retrain(commands::retrain::Arguments),
+    Impute(commands::impute::Arguments),
     Embed(commands::embed::Arguments),
     Weights(commands::weights::Arguments),
     #[command(subcommand)]
@@ -77,6 +78,7 @@ fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
         Command::Train(command) => command.run(context, &output),
         Command::Evaluate(command) => command.run(context, &output),
         Command::Retrain(command) => command.run(context, &output),
+        Command::Impute(command) => command.run(context, &output),
         Command::Embed(command) => command.run(context, &output),
         Command::Weights(command) => command.run(&output),
         Command::Data(command) => command.run(context, &output),

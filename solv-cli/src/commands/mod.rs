@@ -5,6 +5,7 @@ pub mod data;
 pub mod embed;
 pub mod evaluate;
 mod filters;
+pub mod impute;
 pub mod predict;
 pub mod retrain;
 pub mod screen;

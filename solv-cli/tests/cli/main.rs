@@ -4,6 +4,7 @@ mod blend_and_sphere;
 mod browser;
 mod data;
 mod embed;
+mod impute;
 mod predict;
 mod recall;
 mod serve;
