@@ -55,6 +55,7 @@ enum Command {
     Evaluate(commands::evaluate::Arguments),
     Retrain(commands::retrain::Arguments),
     Impute(commands::impute::Arguments),
+    Yields(commands::yields::Arguments),
     Embed(commands::embed::Arguments),
     Weights(commands::weights::Arguments),
     #[command(subcommand)]
@@ -79,6 +80,7 @@ fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
         Command::Evaluate(command) => command.run(context, &output),
         Command::Retrain(command) => command.run(context, &output),
         Command::Impute(command) => command.run(context, &output),
+        Command::Yields(command) => command.run(context, &output),
         Command::Embed(command) => command.run(context, &output),
         Command::Weights(command) => command.run(&output),
         Command::Data(command) => command.run(context, &output),

@@ -14,3 +14,4 @@ pub mod sphere;
 pub mod substitute;
 pub mod train;
 pub mod weights;
+pub mod yields;

@@ -10,6 +10,7 @@ mod recall;
 mod serve;
 mod substitute;
 mod train;
+mod yields;
 
 use std::io::Write;
 use std::path::Path;
