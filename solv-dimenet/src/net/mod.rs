@@ -15,6 +15,7 @@ use burn::tensor::{Device, Tensor};
 pub use batch::Batch;
 pub(crate) use batch::divide;
 use blocks::{EmbeddingBlock, InteractionBlock, OutputBlock, RadialBasis};
+pub(crate) use flat::{Span, is_last_layer};
 use layers::Initialiser;
 pub(crate) use parameters::StateDict;
 

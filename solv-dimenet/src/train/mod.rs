@@ -21,6 +21,7 @@
 mod baseline;
 mod dataset;
 mod file;
+mod muon;
 mod objective;
 mod scores;
 mod settings;

@@ -6,7 +6,8 @@ use burn::config::Config;
 
 use crate::Error;
 
-/// How a [`Trainer`](super::Trainer) runs Adam.
+/// How a [`Trainer`](super::Trainer) runs its optimiser: Muon for the hidden layers' matrices, and
+/// Adam for the rest.
 ///
 /// ```
 /// use solv_dimenet::train::TrainingConfig;

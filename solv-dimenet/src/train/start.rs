@@ -4,6 +4,7 @@ use burn::tensor::Device;
 use ndarray::Axis;
 
 use super::{Dataset, Objective};
+use crate::net::is_last_layer;
 use crate::{Model, ModelCard, Net, NetConfig, Output, Result};
 
 /// Shrinks a new output's last layers, so that it starts near its offsets. Zero would not do: the
@@ -57,10 +58,6 @@ impl Start {
             ModelCard { outputs: objective.outputs.clone(), elements: Some(elements), notice };
         Ok((Model::new(Net::from_state_dict(config, tensors)?, card)?, objective))
     }
-}
-
-fn is_last_layer(name: &str) -> bool {
-    name.starts_with("output_blocks.") && name.ends_with(".lin.weight")
 }
 
 fn is_same(old: &Output, new: &Output) -> bool {

@@ -1,14 +1,17 @@
-//! Everything that changes during a run: Adam's update of it, and its file.
+//! Everything that changes during a run: the update of it, and its file.
 
 use std::collections::HashMap;
 use std::path::Path;
 
+use rayon::prelude::*;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::muon;
 use crate::checkpoint::files::{self, Parsed};
+use crate::net::Span;
 use crate::{Error, Result};
 
 const METADATA_KEY: &str = "solv-dimenet-training";
@@ -47,20 +50,33 @@ impl State {
         Self { step: 0, weights, average, first_moment: zeros.clone(), second_moment: zeros }
     }
 
-    /// One step of Adam, and of the exponential average of the weights.
-    pub fn update(&mut self, gradient: &[f32], learning_rate: f64, averaging: f64) {
+    /// One step of Muon for the hidden matrices and of Adam for the rest, and one of the exponential
+    /// average of the weights.
+    pub fn update(&mut self, spans: &[Span], gradient: &[f32], rate: f64, averaging: f64) {
         self.step += 1;
         let step = self.step as f64;
-        let rate = (learning_rate / (1.0 - FIRST_DECAY.powf(step))) as f32;
-        let second_correction = (1.0 - SECOND_DECAY.powf(step)) as f32;
+        let corrections = [FIRST_DECAY, SECOND_DECAY].map(|decay| (1.0 - decay.powf(step)) as f32);
+        let (mut first, mut second) = (&mut self.first_moment[..], &mut self.second_moment[..]);
+        let moments = spans.iter().map(|span| {
+            [&mut first, &mut second].map(|rest| rest.split_off_mut(..span.values.len()))
+        });
+        let direction = |(span, moments): (&Span, [Option<&mut [f32]>; 2])| {
+            let [first, second] = moments.map(|part| part.expect("the spans cover the net"));
+            let gradient = &gradient[span.values.clone()];
+            match span.hidden_matrix {
+                Some(shape) => muon::direction(shape, gradient, first).into_iter().collect(),
+                None => adam(gradient, first, second, corrections),
+            }
+        };
+        let parts: Vec<_> = spans.iter().zip(moments).collect();
+        let directions: Vec<Vec<f32>> = parts.into_par_iter().map(direction).collect();
+
         // A short memory at first, or the random start would linger in the average.
         let uptake = (1.0 - averaging.min(step / (step + 9.0))) as f32;
-        for (index, &slope) in gradient.iter().enumerate() {
-            let (first, second) = (&mut self.first_moment[index], &mut self.second_moment[index]);
-            *first = flushed(*first + (1.0 - FIRST_DECAY) as f32 * (slope - *first));
-            *second = flushed(*second + (1.0 - SECOND_DECAY) as f32 * (slope * slope - *second));
-            self.weights[index] -= rate * *first / ((*second / second_correction).sqrt() + EPSILON);
-            self.average[index] += uptake * (self.weights[index] - self.average[index]);
+        let weights = self.weights.iter_mut().zip(&mut self.average);
+        for ((weight, average), direction) in weights.zip(directions.concat()) {
+            *weight -= rate as f32 * direction;
+            *average += uptake * (*weight - *average);
         }
     }
 
@@ -115,6 +131,21 @@ impl State {
             data.map(|bytes| bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect());
         Ok((Self { step, weights, average, first_moment, second_moment }, run))
     }
+}
+
+/// Updates both moments, and gives the direction to step against.
+fn adam(
+    gradient: &[f32],
+    first: &mut [f32],
+    second: &mut [f32],
+    corrections: [f32; 2],
+) -> Vec<f32> {
+    let direction = |((&slope, first), second): ((&f32, &mut f32), &mut f32)| {
+        *first = flushed(*first + (1.0 - FIRST_DECAY) as f32 * (slope - *first));
+        *second = flushed(*second + (1.0 - SECOND_DECAY) as f32 * (slope * slope - *second));
+        *first / corrections[0] / ((*second / corrections[1]).sqrt() + EPSILON)
+    };
+    gradient.iter().zip(first).zip(second).map(direction).collect()
 }
 
 /// The moments of a rare element's weights decay into subnormal numbers, which are slow.

@@ -89,7 +89,7 @@ impl Trainer {
         held_out.targets().iter().try_for_each(|target| start.column_of(target).map(drop))?;
         check_molecules(start.net(), training)?;
         check_molecules(start.net(), held_out)?;
-        let run = self.digest(&start, training);
+        let (run, spans) = (self.digest(&start, training), start.net().spans());
         let mut state = self.open(start.net(), &run)?;
         let averaged =
             |state: &State| Model::new(start.net().with_flat(&state.average), start.card().clone());
@@ -105,7 +105,7 @@ impl Trainer {
                     .filter(|_| loss.is_finite())
                     .ok_or(Error::Diverged { step: state.step + 1 })?;
                 let learning_rate = config.learning_rate_at(state.step, steps);
-                state.update(&gradient, learning_rate, config.averaging);
+                state.update(&spans, &gradient, learning_rate, config.averaging);
 
                 let step = state.step;
                 let ends_epoch = step.is_multiple_of(steps_per_epoch);
