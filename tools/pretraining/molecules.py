@@ -110,7 +110,7 @@ def elements(smiles: str) -> set[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the .smi file to write")
-    parser.add_argument("--count", type=int, default=60_000, help="how many (default: 60000)")
+    parser.add_argument("--count", type=int, default=52_000, help="how many (default: 52000)")
     arguments = parser.parse_args()
     rdBase.DisableLog("rdApp.*")
 

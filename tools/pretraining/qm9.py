@@ -58,7 +58,8 @@ def convert(record: dict[str, str]) -> tuple[Structure, Labels]:
             value -= sum(FREE_ATOMS[target.name][number] for number in numbers)
         labels[target.name] = round(value * EV_PER_HARTREE if target.unit == "eV" else value, 6)
     # Not JSON: it has numbers such as `0.`.
-    return Structure(record["SMILES"], numbers, ast.literal_eval(record["XYZ_Ang"])), labels
+    positions = [[round(x, 5) for x in atom] for atom in ast.literal_eval(record["XYZ_Ang"])]
+    return Structure(record["SMILES"], numbers, positions), labels
 
 
 def main() -> None:
