@@ -26,15 +26,15 @@ fn inference(criterion: &mut Criterion) {
     group
         .sampling_mode(SamplingMode::Flat)
         .throughput(Throughput::Elements(geometries.len() as u64));
+    let random = |config| {
+        Model::new(Net::new(config, 0, &Device::flex()).unwrap(), ModelCard::default()).unwrap()
+    };
     let nets = [
-        ("dimenet", NetConfig::dimenet()),
-        ("dimenet_pp", NetConfig::dimenet_pp()),
-        ("64_channels", NetConfig::compact(64)),
-        ("100_channels", NetConfig::compact(100)),
+        ("dimenet", random(NetConfig::dimenet())),
+        ("dimenet_pp", random(NetConfig::dimenet_pp())),
+        ("bundled", Model::bundled()),
     ];
-    for (name, config) in nets {
-        let net = Net::new(config, 0, &Device::flex()).unwrap();
-        let model = Model::new(net, ModelCard::default()).unwrap();
+    for (name, model) in nets {
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
                 assert!(model.embed(&geometries, Pooling::Mean).iter().all(Result::is_ok))

@@ -24,6 +24,13 @@ pub struct DimeNetFeaturizer {
     checksum: String,
 }
 
+/// Features from the [bundled net](Model::bundled).
+impl Default for DimeNetFeaturizer {
+    fn default() -> Self {
+        Self::new(Model::bundled())
+    }
+}
+
 impl DimeNetFeaturizer {
     /// Features from `model`, with the default [`Pooling`].
     pub fn new(model: Model) -> Self {

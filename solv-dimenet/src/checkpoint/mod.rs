@@ -11,6 +11,7 @@ mod table;
 mod tensorflow;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub use published::Published;
 
@@ -70,6 +71,18 @@ struct Contents {
 }
 
 impl Model {
+    /// The DimeNet++ that ships with this crate. It knows H, B, C, N, O, F, Si, P, S, Cl, Br and I.
+    ///
+    /// Its outputs `xtb_*` stand in for GFN2-xTB: charges, dipoles, frontier orbitals and solvation
+    /// energies. Its outputs `qm9_*` are QM9's twelve, for molecules of H, C, N, O and F alone.
+    pub fn bundled() -> Self {
+        static BUNDLED: LazyLock<Model> = LazyLock::new(|| {
+            Model::from_bytes(include_bytes!("../../models/solvents.safetensors"))
+                .expect("the bundled weights are tested")
+        });
+        BUNDLED.clone()
+    }
+
     /// Reads a checkpoint onto the CPU, and works out its architecture. `path` may be:
     ///
     /// - a file written by [`Model::save`];
