@@ -52,7 +52,7 @@ impl Context {
     /// [`Self::catalogue`], with predictions for the compounds that are not bundled.
     pub fn complete_catalogue(&self) -> Result<Catalogue> {
         let mut catalogue = self.catalogue()?;
-        for error in catalogue.predict_missing(&modelled_properties(), &self.model) {
+        for error in catalogue.predict_missing(&Property::MODELLED, &self.model) {
             // A compound that was once looked up must not fail every later command.
             if self.folders.is_empty() {
                 say(format_args!("note: {error}"));
@@ -75,9 +75,4 @@ impl Context {
     pub fn has_bad_rows(&self) -> bool {
         self.bad_rows.get() > 0
     }
-}
-
-/// What the bundled model predicts.
-pub fn modelled_properties() -> Vec<Property> {
-    [&Property::SOLVENT_PARAMETERS[..], &Property::TEMPERATURES].concat()
 }

@@ -1,8 +1,9 @@
 //! Molecules from the command line, a file or standard input.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use rayon::prelude::*;
 use solv_data::{Catalogue, Entry, Found, Labelled, MoleculeFile, Values};
@@ -10,6 +11,7 @@ use solv_pipeline::{Dataset, Target};
 
 use crate::context::Context;
 use crate::progress::{Bar, say};
+use crate::shard::Shard;
 
 /// Rows in memory at a time.
 const BATCH: usize = 512;
@@ -25,6 +27,9 @@ pub struct InputArgs {
     /// The column that holds the molecules [default: SMILES, CAS, Name or the like]
     #[arg(long, value_name = "COLUMN", requires = "input")]
     column: Option<String>,
+    /// Take only this part of the file's rows, such as 3/8, to share the work between machines
+    #[arg(long, value_name = "I/N", requires = "input", conflicts_with = "molecules")]
+    shard: Option<Shard>,
 }
 
 /// One row of input and the molecule that it stands for.
@@ -35,7 +40,7 @@ pub struct Resolved<'a> {
 
 impl InputArgs {
     pub fn from_file(path: PathBuf) -> Self {
-        Self { molecules: Vec::new(), input: Some(path), column: None }
+        Self { molecules: Vec::new(), input: Some(path), column: None, shard: None }
     }
 
     pub fn has_file(&self) -> bool {
@@ -52,7 +57,17 @@ impl InputArgs {
         if rows.is_empty() {
             bail!("the input holds no molecules");
         }
-        Ok(rows)
+        let taken = self.rows()?;
+        Ok(rows.into_iter().take(taken.end).skip(taken.start).collect())
+    }
+
+    /// The places of the rows to take.
+    fn rows(&self) -> Result<Range<usize>> {
+        let Some((shard, path)) = self.shard.zip(self.input.as_ref()) else {
+            return Ok(0..usize::MAX);
+        };
+        ensure!(path.is_file(), "--shard reads its input twice, and {path:?} is not a file");
+        Ok(shard.rows(open(path, self.column.as_deref())?.count()))
     }
 
     /// Streams the molecules in batches, behind a progress bar.
@@ -60,6 +75,7 @@ impl InputArgs {
         &self,
         catalogue: &'a Catalogue,
     ) -> Result<impl Iterator<Item = Vec<Resolved<'a>>> + use<'a>> {
+        let rows = self.rows()?;
         let typed: Vec<_> = self.molecules.iter().map(|query| Entry::from_query(query)).collect();
         let mut file =
             self.input.as_ref().map(|path| open(path, self.column.as_deref())).transpose()?;
@@ -67,7 +83,8 @@ impl InputArgs {
         if typed.is_empty() && first.is_none() {
             bail!("the input holds no molecules");
         }
-        let mut entries = typed.into_iter().chain(first).chain(file.into_iter().flatten());
+        let entries = typed.into_iter().chain(first).chain(file.into_iter().flatten());
+        let mut entries = entries.take(rows.end).skip(rows.start);
         let (bar, mut done) = (Bar::new(), 0);
         Ok(std::iter::from_fn(move || {
             bar.count("molecules", done);

@@ -8,6 +8,7 @@ mod input;
 mod output;
 mod progress;
 mod serve;
+mod shard;
 
 use std::num::NonZeroU16;
 use std::path::PathBuf;
@@ -52,6 +53,7 @@ enum Command {
     Serve(serve::Arguments),
     Predict(commands::predict::Arguments),
     Train(commands::train::Arguments),
+    Suggest(commands::suggest::Arguments),
     Evaluate(commands::evaluate::Arguments),
     Retrain(commands::retrain::Arguments),
     Impute(commands::impute::Arguments),
@@ -77,6 +79,7 @@ fn run(arguments: Arguments, context: &Context) -> anyhow::Result<()> {
         Command::Screen(command) => command.run(context, &output),
         Command::Predict(command) => command.run(context, &output),
         Command::Train(command) => command.run(context, &output),
+        Command::Suggest(command) => command.run(context, &output),
         Command::Evaluate(command) => command.run(context, &output),
         Command::Retrain(command) => command.run(context, &output),
         Command::Impute(command) => command.run(context, &output),

@@ -16,7 +16,7 @@ pub use error::{Error, Result};
 pub use hazards::{Chem21, Chem21Rank, HazardCode, Hazards, Listing, Record};
 pub use molecule_file::{Entry, Labelled, MoleculeFile, Values};
 pub use profile::{Estimate, Origin, Predictor, Profile};
-pub use property::Property;
+pub use property::{Property, ZERO_CELSIUS};
 pub use solv_graph::Molecule;
 
 /// Where every bundled value comes from, and on what terms, as Markdown.

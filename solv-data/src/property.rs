@@ -5,6 +5,9 @@ use serde::{Serialize, Serializer};
 
 use crate::{Error, Result};
 
+/// 0 °C in kelvin, the unit of every temperature.
+pub const ZERO_CELSIUS: f64 = 273.15;
+
 /// How far apart two laboratories or handbooks typically are, as one standard deviation.
 enum Spread {
     Absolute(f64),
@@ -93,6 +96,28 @@ impl Property {
 
     /// The boiling, melting and flash points.
     pub const TEMPERATURES: [Self; 3] = [Self::BoilingPoint, Self::MeltingPoint, Self::FlashPoint];
+
+    /// What the catalogue has a measurement or a prediction of, for every compound.
+    pub const MODELLED: [Self; 18] = [
+        Self::HansenD,
+        Self::HansenP,
+        Self::HansenH,
+        Self::Permittivity,
+        Self::DonorNumber,
+        Self::AcceptorNumber,
+        Self::KtAlpha,
+        Self::KtBeta,
+        Self::KtPi,
+        Self::Et30,
+        Self::CatalanSa,
+        Self::CatalanSb,
+        Self::CatalanSp,
+        Self::CatalanSdp,
+        Self::RefractiveIndex,
+        Self::BoilingPoint,
+        Self::MeltingPoint,
+        Self::FlashPoint,
+    ];
 
     /// The stable name used in files and on the command line.
     pub const fn id(self) -> &'static str {

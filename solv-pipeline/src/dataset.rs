@@ -26,6 +26,14 @@ impl Target {
     pub fn property(&self) -> Option<Property> {
         self.id.parse().ok()
     }
+
+    /// Whether a prediction of one is an input to the other. Boiling, melting and flash points have
+    /// thousands of labels, and would slow every other fit for little gain.
+    pub(crate) fn is_related_to(&self, other: &Self) -> bool {
+        let [own, others] = [self, other]
+            .map(|target| target.property().is_some_and(|p| Property::TEMPERATURES.contains(&p)));
+        own == others
+    }
 }
 
 impl From<Property> for Target {
@@ -55,7 +63,7 @@ impl Dataset {
 
     /// Checks the rows, and sorts them so that their order cannot affect a model.
     pub fn new(target: Target, mut rows: Vec<(Molecule, f64)>) -> Result<Self> {
-        check_rows(&target, rows.len())?;
+        Self::check_size(&target, rows.len())?;
         for (molecule, value) in &rows {
             let is_far_below = |minimum: f64| {
                 *value < minimum - target.property().map_or(0.0, |p| 3.0 * p.measurement_sd(*value))
@@ -92,6 +100,23 @@ impl Dataset {
         Self::new(target, rows)
     }
 
+    /// The [benchmark](Dataset::benchmark) datasets that the bundled recipe needs to score
+    /// `properties`: their own, and those of related properties that are well measured.
+    pub fn benchmarks(catalogue: &Catalogue, properties: &[Property]) -> Result<Vec<Self>> {
+        let helps = |&other: &Property| {
+            Property::MODELLED.contains(&other)
+                && properties.iter().any(|&p| Target::from(p).is_related_to(&other.into()))
+                && Self::is_well_measured(catalogue, other)
+        };
+        let needed = Property::ALL.iter().filter(|p| properties.contains(p) || helps(p));
+        needed.map(|&property| Self::benchmark(catalogue, property)).collect()
+    }
+
+    /// Whether the catalogue has the ten measurements that it takes to cross-validate `property`.
+    pub fn is_well_measured(catalogue: &Catalogue, property: Property) -> bool {
+        catalogue.compounds().iter().filter_map(|c| c.profile().measured(property)).count() >= 10
+    }
+
     /// What the values are.
     pub fn target(&self) -> &Target {
         &self.target
@@ -101,13 +126,13 @@ impl Dataset {
     pub fn rows(&self) -> &[(Molecule, f64)] {
         &self.rows
     }
-}
 
-fn check_rows(target: &Target, found: usize) -> Result<()> {
-    let (least, most) = (Dataset::MIN_ROWS, Dataset::MAX_ROWS);
-    if (least..=most).contains(&found) {
-        Ok(())
-    } else {
-        Err(Error::Rows { target: target.id.clone(), found, least, most })
+    pub(crate) fn check_size(target: &Target, found: usize) -> Result<()> {
+        let (least, most) = (Self::MIN_ROWS, Self::MAX_ROWS);
+        if (least..=most).contains(&found) {
+            Ok(())
+        } else {
+            Err(Error::Rows { target: target.id.clone(), found, least, most })
+        }
     }
 }

@@ -12,7 +12,7 @@ pub enum Error {
     Data(#[from] solv_data::Error),
     #[error(transparent)]
     Gp(#[from] solv_gp::Error),
-    #[error("`{target}` has {found} values to learn from; from {least} to {most} are needed")]
+    #[error("`{target}` has {found} molecules to learn from; from {least} to {most} are needed")]
     Rows { target: String, found: usize, least: usize, most: usize },
     #[error("`{target}` of {smiles} is {value}, which is not {expected}")]
     Label { target: String, smiles: String, value: f64, expected: &'static str },
@@ -22,10 +22,8 @@ pub enum Error {
     Setting(String),
     #[error("the model needs the featurizer `{saved}`, not `{given}`")]
     WrongFeaturizer { saved: String, given: String },
-    #[error(
-        "the model file has format {found}, and this release reads up to {newest}; upgrade solv"
-    )]
-    NewerFormat { found: u32, newest: u32 },
+    #[error("the model file has format {found}, and this release reads format {known}")]
+    OtherFormat { found: u32, known: u32 },
     #[error("not a usable model file: {0}")]
     Corrupt(String),
     #[error("{path}: {cause}")]

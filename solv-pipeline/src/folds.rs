@@ -13,7 +13,7 @@ use crate::{Dataset, Error, Result};
 const LARGE: usize = 500;
 
 /// An assignment of molecules to folds. Replicates and stereoisomers always share a fold.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Folds {
     /// By a hash of the flat structure, so that a molecule's fold depends on nothing else.
     Hashed {
@@ -37,15 +37,18 @@ impl Folds {
         let flat = molecule.flat();
         match self {
             Self::Listed(folds) => folds.get(flat.smiles()).copied(),
-            // The standard library's hashers may change between releases, and folds must not.
             Self::Hashed { count, seed } => {
-                let fnv = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-                let hash = flat.smiles().bytes().fold(0xcbf2_9ce4_8422_2325 ^ seed, fnv);
-                let mixed = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-                (mixed as usize).checked_rem(*count)
+                (hash(flat.smiles(), *seed) as usize).checked_rem(*count)
             }
         }
     }
+}
+
+/// The standard library's hashers may change between releases, and folds must not.
+pub(crate) fn hash(text: &str, seed: u64) -> u64 {
+    let fnv = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = text.bytes().fold(0xcbf2_9ce4_8422_2325 ^ seed, fnv);
+    (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
 }
 
 /// Fixed folds from a file, so that studies can be compared.

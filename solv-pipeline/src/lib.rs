@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod clusters;
 mod dataset;
 mod error;
 mod evaluation;
@@ -10,13 +11,22 @@ mod folds;
 mod model;
 pub mod paper;
 mod pipeline;
+mod rule;
 mod scaler;
+mod split;
+mod study;
 
 pub use dataset::{Dataset, Target};
 pub use error::{Error, Result};
-pub use evaluation::{Evaluation, HeldOut, Scores};
-pub use features::{SolventDescriptors, default_featurizer};
+pub use evaluation::{Evaluation, HeldOut, Intervals, Scores};
+pub use features::{
+    QuantumDescriptors, SolventDescriptors, default_featurizer, paper_featurizer,
+    structure_featurizer,
+};
 pub use file_features::FileFeatures;
 pub use folds::{FoldTable, Folds};
-pub use model::{Model, Summary};
+pub use model::{Assessment, Model, Suggestion, Summary};
 pub use pipeline::{Pipeline, Progress};
+pub use rule::{Evidence, ZeroRule};
+pub use split::Split;
+pub use study::Study;

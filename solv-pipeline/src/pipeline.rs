@@ -1,17 +1,22 @@
-use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use solv_graph::{Featurizer, Molecule};
+use solv_graph::Featurizer;
 
-use crate::feature_row::{BATCH, FeatureRow};
-use crate::model::{Example, Head, Recipe};
-use crate::{Dataset, Error, Evaluation, Folds, HeldOut, Model, Result, default_featurizer};
+use crate::model::{Method, Recipe};
+use crate::paper::Sweep;
+use crate::{
+    Dataset, Evaluation, Folds, Model, Result, Study, default_featurizer, paper_featurizer,
+};
 
 /// How to fit a [`Model`]: features, then a Gaussian process for each target.
 ///
 /// The kernel is a sum over the featurizer's blocks, with weights and noise by marginal likelihood.
-/// A continuous block is standardised and gives two Matérn-3/2 kernels, one short and one long; a
-/// block of counts gives a min/max Tanimoto kernel.
+/// A continuous block is standardised and gives two Matérn-3/2 kernels, one short and one long, and a
+/// linear one if it is narrow. A block of counts gives a min/max Tanimoto kernel.
+///
+/// Targets that are fitted together inform each other: each takes the predictions of those with more
+/// labels as further inputs. Standard deviations are calibrated on leave-one-out errors, and
+/// replicates are averaged.
 ///
 /// ```
 /// use solv_pipeline::{Dataset, Pipeline, Target};
@@ -26,8 +31,8 @@ use crate::{Dataset, Error, Evaluation, Folds, HeldOut, Model, Result, default_f
 /// ```
 #[derive(Clone)]
 pub struct Pipeline<'a> {
-    featurizer: Arc<dyn Featurizer>,
-    recipe: Recipe,
+    pub(crate) featurizer: Arc<dyn Featurizer>,
+    pub(crate) method: Method,
     on_progress: Arc<dyn Fn(Progress<'_>) + Send + Sync + 'a>,
 }
 
@@ -43,9 +48,6 @@ pub struct Progress<'a> {
     pub total: usize,
 }
 
-/// Features by canonical SMILES.
-type FeatureTable<'m> = HashMap<&'m str, Arc<FeatureRow>>;
-
 impl Default for Pipeline<'_> {
     fn default() -> Self {
         Self::new()
@@ -57,7 +59,7 @@ impl<'a> Pipeline<'a> {
     pub fn new() -> Self {
         Self {
             featurizer: Arc::new(default_featurizer()),
-            recipe: Recipe { max_exact_rows: 4000, inducing_points: 768 },
+            method: Method::Default(Recipe { max_exact_rows: 4000, inducing_points: 768 }),
             on_progress: Arc::new(|_| {}),
         }
     }
@@ -68,20 +70,37 @@ impl<'a> Pipeline<'a> {
         Self::new().max_exact_rows(2000)
     }
 
+    /// The method of the green solvent screening paper, on the [bundled](solv_dimenet::Model::bundled)
+    /// net or any other. The default `sweep` is the paper's Table 1. Each target is fitted alone, and
+    /// its intervals are not calibrated.
+    pub fn paper(net: solv_dimenet::Model, sweep: Sweep) -> Self {
+        let sweep = sweep.net_outputs(net.card().outputs.len());
+        Self::new().featurizer(paper_featurizer(net)).sweep(sweep)
+    }
+
+    /// Fits by the paper's method, with this search, in place of the default recipe.
+    pub fn sweep(self, sweep: Sweep) -> Self {
+        Self { method: Method::Paper(sweep), ..self }
+    }
+
     /// Sets the features.
     pub fn featurizer(self, featurizer: impl Featurizer + 'static) -> Self {
         Self { featurizer: Arc::new(featurizer), ..self }
     }
 
-    /// Sets the number of rows above which inducing points approximate the process.
+    /// Sets the number of molecules above which inducing points approximate the default process.
     pub fn max_exact_rows(mut self, rows: usize) -> Self {
-        self.recipe.max_exact_rows = rows;
+        if let Method::Default(recipe) = &mut self.method {
+            recipe.max_exact_rows = rows;
+        }
         self
     }
 
     /// Sets how many training molecules serve as inducing points.
     pub fn inducing_points(mut self, count: usize) -> Self {
-        self.recipe.inducing_points = count;
+        if let Method::Default(recipe) = &mut self.method {
+            recipe.inducing_points = count;
+        }
         self
     }
 
@@ -90,92 +109,28 @@ impl<'a> Pipeline<'a> {
         Self { on_progress: Arc::new(callback), ..self }
     }
 
+    /// Computes the features of every molecule in `datasets`.
+    ///
+    /// # Errors
+    ///
+    /// If two targets have one name, or a molecule has no features.
+    pub fn study<'s>(&'s self, datasets: &'s [Dataset]) -> Result<Study<'s>> {
+        Study::new(self, datasets)
+    }
+
     /// Fits one model that predicts the target of every dataset.
     pub fn fit(&self, datasets: &[Dataset]) -> Result<Model> {
-        let features = self.featurize(datasets)?;
-        let fit = |dataset: &Dataset| {
-            let stage = format!("fitting {}", dataset.target().id);
-            self.fit_head(dataset, dataset.rows().iter(), &features, &stage)
-        };
-        Model::new(self.featurizer.clone(), datasets.iter().map(fit).collect::<Result<_>>()?)
+        self.study(datasets)?.fit()
     }
 
     /// Predicts each fold of `dataset` with a model fitted, scaling and all, to the other rows.
+    /// For several datasets, see [`Study::cross_validate`].
     pub fn cross_validate(&self, dataset: &Dataset, folds: &Folds) -> Result<Evaluation> {
-        let id = &dataset.target().id;
-        let assigned: Vec<_> = dataset.rows().iter().map(|row| (row, folds.of(&row.0))).collect();
-        let used: BTreeSet<_> = assigned.iter().filter_map(|&(_, fold)| fold).collect();
-        if used.is_empty() {
-            return Err(Error::Setting(format!(
-                "the folds list no molecule with a value of `{id}`"
-            )));
-        }
-        let features = self.featurize(std::slice::from_ref(dataset))?;
-        let mut rows = Vec::new();
-        for (count, &fold) in (1..).zip(&used) {
-            let side = |is_held_out| {
-                let rows = assigned.iter().filter(move |(_, f)| (*f == Some(fold)) == is_held_out);
-                rows.map(|&(row, _)| row)
-            };
-            let (left, least) = (side(false).count(), Dataset::MIN_ROWS);
-            if left < least {
-                let reason =
-                    format!("holding out fold {fold} of `{id}` leaves {left} rows to learn from");
-                return Err(Error::Setting(format!("{reason}, and {least} are needed")));
-            }
-            let stage = format!("{id}, fold {count} of {}", used.len());
-            let head = self.fit_head(dataset, side(false), &features, &stage)?;
-            let held_out: Vec<_> =
-                side(true).map(|(m, _)| (m, features[m.smiles()].as_ref())).collect();
-            let estimates = side(true).zip(head.estimate(&held_out)?);
-            rows.extend(estimates.map(|((molecule, label), estimate)| HeldOut {
-                molecule: molecule.clone(),
-                fold,
-                label: *label,
-                estimate,
-            }));
-        }
-        Ok(Evaluation { rows })
+        let study = self.study(std::slice::from_ref(dataset))?;
+        Ok(study.cross_validate(&[&dataset.target().id], folds)?.remove(0))
     }
 
-    fn fit_head<'r>(
-        &self,
-        dataset: &Dataset,
-        rows: impl Iterator<Item = &'r (Molecule, f64)>,
-        features: &FeatureTable,
-        stage: &str,
-    ) -> Result<Head> {
-        let examples: Vec<_> = rows
-            .map(|(molecule, label)| Example {
-                molecule,
-                features: &features[molecule.smiles()],
-                label: *label,
-            })
-            .collect();
-        let report = |done, total| (self.on_progress)(Progress { stage, done, total });
-        Head::fit(dataset.target(), &examples, &self.featurizer.blocks(), self.recipe, &report)
-    }
-
-    /// Featurizes each distinct molecule once.
-    fn featurize<'m>(&self, datasets: &'m [Dataset]) -> Result<FeatureTable<'m>> {
-        let mut molecules: Vec<_> =
-            datasets.iter().flat_map(Dataset::rows).map(|row| &row.0).collect();
-        molecules.sort_by_key(|molecule| molecule.smiles());
-        molecules.dedup();
-        let mut table = HashMap::with_capacity(molecules.len());
-        for batch in molecules.chunks(BATCH) {
-            let owned: Vec<_> = batch.iter().copied().cloned().collect();
-            for (&molecule, row) in batch.iter().zip(FeatureRow::of(&self.featurizer, &owned)) {
-                let row =
-                    row.map_err(|cause| Error::Features { smiles: molecule.to_string(), cause })?;
-                table.insert(molecule.smiles(), Arc::new(row));
-            }
-            (self.on_progress)(Progress {
-                stage: "features",
-                done: table.len(),
-                total: molecules.len(),
-            });
-        }
-        Ok(table)
+    pub(crate) fn report(&self, stage: &str, done: usize, total: usize) {
+        (self.on_progress)(Progress { stage, done, total });
     }
 }

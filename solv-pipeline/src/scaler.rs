@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::ArrayViewMut2;
 use serde::{Deserialize, Serialize};
 use solv_graph::{Block, BlockKind};
 
@@ -81,11 +81,12 @@ impl Scaler {
         };
         self.columns.len() == features
             && self.width() <= 2 * features
+            && self.blocks.iter().all(|(_, columns)| columns.end <= self.width())
             && self.columns.iter().all(is_inside)
     }
 
-    /// One row of inputs for each row of features. An undefined feature takes the training mean.
-    pub(crate) fn apply(&self, rows: &[&FeatureRow]) -> Array2<f64> {
+    /// Writes a row of inputs for each row of features. An undefined one takes the training mean.
+    pub(crate) fn apply(&self, rows: &[&FeatureRow], mut inputs: ArrayViewMut2<f64>) {
         let standardised = |value: f64, mean: f64, scale: f64| {
             if value.is_finite() { ((value - mean) / scale).clamp(-CLIP, CLIP) } else { 0.0 }
         };
@@ -95,7 +96,6 @@ impl Scaler {
                 of_zeros[input] = standardised(0.0, mean, scale);
             }
         }
-        let mut inputs = Array2::zeros((rows.len(), self.width()));
         for (mut inputs, row) in inputs.rows_mut().into_iter().zip(rows) {
             inputs.assign(&ndarray::aview1(&of_zeros));
             for (column, value) in row.entries() {
@@ -108,7 +108,6 @@ impl Scaler {
                 }
             }
         }
-        inputs
     }
 }
 

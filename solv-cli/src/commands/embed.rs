@@ -1,13 +1,12 @@
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 use solv_data::table::Cell;
 use solv_dimenet::{Embedding, Model, Pooling};
+use std::collections::BTreeMap;
 
+use super::weights::WeightsArgs;
 use crate::context::Context;
 use crate::input::{InputArgs, Resolved};
 use crate::output::OutputArgs;
@@ -23,9 +22,8 @@ use crate::progress::say;
 pub struct Arguments {
     #[command(flatten)]
     input: InputArgs,
-    /// A file from `solv weights`, a PyG state dict or a TensorFlow checkpoint
-    #[arg(long, value_name = "PATH")]
-    weights: Option<PathBuf>,
+    #[command(flatten)]
+    weights: WeightsArgs,
     /// How atoms' features become the molecule's: mean, sum or max
     #[arg(long, default_value = Pooling::default().name())]
     pooling: Pooling,
@@ -46,13 +44,7 @@ struct Row<'a> {
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        let Some(weights) = &self.weights else {
-            bail!(
-                "no weights are bundled: give --weights PATH. `solv weights fetch dimenet_pp mu` \
-                 downloads published ones, and a PyG or TensorFlow checkpoint works too"
-            );
-        };
-        let model = Model::load(weights)?;
+        let model = self.weights.load()?;
         if model.card().elements.is_none() {
             say("note: these weights do not say which elements they know, so none is flagged; \
                  `solv weights convert --elements` records them");

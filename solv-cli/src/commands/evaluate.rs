@@ -1,19 +1,19 @@
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use serde::Serialize;
 use solv_data::table::Cell;
 use solv_data::{Catalogue, Property};
-use solv_pipeline::{Dataset, FoldTable, Folds, Pipeline, Scores};
+use solv_pipeline::{Dataset, Evaluation, FoldTable, Intervals, Pipeline, Scores, Split};
 
+use super::method::MethodArgs;
 use super::show;
 use crate::context::Context;
 use crate::input;
 use crate::output::OutputArgs;
 use crate::progress::{Bar, say};
-
-pub const SCORE_HEADINGS: [&str; 6] = ["n", "rmse", "rrmse", "r2", "coverage_68", "coverage_95"];
 
 /// Cross-validate the models on the catalogue's measurements, or on your own
 #[derive(Args)]
@@ -33,74 +33,107 @@ pub struct Arguments {
     /// A table of fixed folds [default: folds by a hash of the structure]
     #[arg(long, value_name = "FILE")]
     folds: Option<PathBuf>,
+    /// Hold out whole clusters of similar structures, to see how the models extrapolate
+    #[arg(long, conflicts_with = "folds")]
+    clusters: bool,
+    #[command(flatten)]
+    method: MethodArgs,
+}
+
+/// One target's scores, and their bootstrap intervals.
+#[derive(Clone, Serialize)]
+pub struct Scored {
+    #[serde(flatten)]
+    scores: Scores,
+    intervals: Intervals,
+}
+
+impl From<&Evaluation> for Scored {
+    fn from(evaluation: &Evaluation) -> Self {
+        Self { scores: evaluation.scores(), intervals: evaluation.intervals() }
+    }
 }
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
         let catalogue = context.catalogue_without_cache()?;
-        let folds = self.folds.as_deref();
+        let split = if self.clusters { Split::Clusters } else { split(self.folds, &catalogue)? };
         let scores = if let Some((path, target)) = self.input.zip(self.target) {
             let (dataset, _) =
                 input::dataset(context, &catalogue, &path, self.column.as_deref(), &target)?;
-            let table = folds.map(|path| FoldTable::read(path, &catalogue)).transpose()?;
-            vec![(target, score(Pipeline::new(), &dataset, table.as_ref())?)]
-        } else if self.property.is_empty() {
-            let is_measured = |property: &Property| {
-                let measured =
-                    catalogue.compounds().iter().filter_map(|c| c.profile().measured(*property));
-                measured.count() >= 10
-            };
-            let (enough, scarce): (Vec<_>, Vec<_>) =
-                Property::SOLVENT_PARAMETERS.into_iter().partition(is_measured);
-            if !scarce.is_empty() {
-                say(format_args!(
-                    "note: too few measurements of {}; add some with --data",
-                    show::joined(scarce, ", ")
-                ));
-            }
-            score_properties(&catalogue, &enough, folds)?
+            score(self.method.pipeline(Pipeline::new())?, &[dataset], &[&target], &split)?
         } else {
-            score_properties(&catalogue, &self.property, folds)?
+            let properties =
+                if self.property.is_empty() { well_measured(&catalogue) } else { self.property };
+            let pipeline = self.method.pipeline(Pipeline::bundled())?;
+            score_properties(pipeline, &catalogue, &properties, &split)?
         };
         write_scores(output, &scores)
     }
 }
 
-/// Cross-validates the bundled recipe. The table of folds is for the nine solvent parameters.
+pub fn split(folds: Option<PathBuf>, catalogue: &Catalogue) -> Result<Split> {
+    let table = folds.map(|path| FoldTable::read(path, catalogue)).transpose()?;
+    Ok(table.map_or(Split::Hashed, Split::Table))
+}
+
+/// The solvent parameters that have enough measurements to be scored.
+fn well_measured(catalogue: &Catalogue) -> Vec<Property> {
+    let (enough, scarce): (Vec<_>, Vec<_>) = (Property::SOLVENT_PARAMETERS.into_iter())
+        .partition(|&property| Dataset::is_well_measured(catalogue, property));
+    if !scarce.is_empty() {
+        let scarce = show::joined(scarce, ", ");
+        say(format_args!("note: too few measurements of {scarce}; add some with --data"));
+    }
+    enough
+}
+
+/// Cross-validates on the catalogue's measurements, with related properties to help.
 pub fn score_properties(
+    pipeline: Pipeline,
     catalogue: &Catalogue,
     properties: &[Property],
-    folds: Option<&Path>,
-) -> Result<Vec<(String, Scores)>> {
-    let table = folds.map(|path| FoldTable::read(path, catalogue)).transpose()?;
-    let score = |&property: &Property| {
-        let is_listed = Property::SOLVENT_PARAMETERS.contains(&property);
-        if table.is_some() && !is_listed {
-            say(format_args!("note: {property} is no solvent parameter, so its folds are hashed"));
-        }
-        let (dataset, table) =
-            (Dataset::benchmark(catalogue, property)?, table.as_ref().filter(|_| is_listed));
-        Ok((property.to_string(), score(Pipeline::bundled(), &dataset, table)?))
-    };
-    properties.iter().map(score).collect()
+    split: &Split,
+) -> Result<Vec<(String, Scored)>> {
+    let unlisted = properties.iter().filter(|p| !Property::SOLVENT_PARAMETERS.contains(p));
+    let unlisted = show::joined(unlisted, ", ");
+    if matches!(split, Split::Table(_)) && !unlisted.is_empty() {
+        say(format_args!(
+            "note: the table is for the nine parameters; {unlisted} get hashed folds"
+        ));
+    }
+    let ids: Vec<_> = properties.iter().map(|property| property.id()).collect();
+    score(pipeline, &Dataset::benchmarks(catalogue, properties)?, &ids, split)
 }
 
-fn score(pipeline: Pipeline, dataset: &Dataset, table: Option<&FoldTable>) -> Result<Scores> {
-    let folds = table.map_or_else(|| Folds::hashed_for(dataset), |table| table.folds_for(dataset));
+fn score(
+    pipeline: Pipeline,
+    datasets: &[Dataset],
+    targets: &[&str],
+    split: &Split,
+) -> Result<Vec<(String, Scored)>> {
     let bar = Bar::new();
     let pipeline = pipeline.on_progress(move |p| bar.show(p.stage, p.done, p.total));
-    Ok(pipeline.cross_validate(dataset, &folds)?.scores())
+    let evaluations = pipeline.evaluate(datasets, targets, split)?;
+    Ok(targets.iter().map(|&id| id.into()).zip(evaluations.iter().map(Scored::from)).collect())
 }
 
-pub fn write_scores(output: &OutputArgs, scores: &[(String, Scores)]) -> Result<()> {
+pub fn write_scores(output: &OutputArgs, scores: &[(String, Scored)]) -> Result<()> {
     let json: BTreeMap<_, _> = scores.iter().cloned().collect();
-    let rows = scores.iter().map(|(id, scores)| [vec![id.into()], score_cells(scores)].concat());
-    output.document(&json, &[&["property"], &SCORE_HEADINGS[..]].concat(), rows.collect())
+    let rows = scores.iter().map(|(id, scored)| [vec![id.into()], scored.cells()].concat());
+    output.document(&json, &[&["property"], &Scored::HEADINGS[..]].concat(), rows.collect())
 }
 
-pub fn score_cells(scores: &Scores) -> Vec<Cell> {
-    let shares = [scores.rrmse, scores.r2, Some(scores.coverage_68), Some(scores.coverage_95)];
-    let shares = shares.map(|share| share.map_or(Cell::Empty, |share| Cell::Number(share, 3)));
-    let rmse = Cell::Number(scores.rmse, show::decimals(scores.rmse) + 1);
-    [show::count(scores.n), rmse].into_iter().chain(shares).collect()
+impl Scored {
+    pub const HEADINGS: [&str; 8] =
+        ["n", "rmse", "rrmse", "rrmse_low", "rrmse_high", "r2", "coverage_68", "coverage_95"];
+
+    pub fn cells(&self) -> Vec<Cell> {
+        let Scores { n, rmse, rrmse, r2, coverage_68, coverage_95 } = self.scores;
+        let [low, high] = [0, 1].map(|end| self.intervals.rrmse.map(|ends| ends[end]));
+        let shares = [rrmse, low, high, r2, Some(coverage_68), Some(coverage_95)];
+        let shares = shares.map(|share| share.map_or(Cell::Empty, |share| Cell::Number(share, 3)));
+        let rmse = Cell::Number(rmse, show::decimals(rmse) + 1);
+        [show::count(n), rmse].into_iter().chain(shares).collect()
+    }
 }

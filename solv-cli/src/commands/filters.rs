@@ -4,11 +4,10 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use solv_data::{Chem21Rank, Compound, HazardCode, Property};
+use solv_data::{Chem21Rank, Compound, HazardCode, Property, ZERO_CELSIUS};
 use solv_graph::Pattern;
 use solv_rank::{HazardPolicy, Measure, Screen, Search, Weights};
 
-use super::show::ZERO_CELSIUS;
 use crate::answer::Sources;
 use crate::compounds::describe_queries;
 

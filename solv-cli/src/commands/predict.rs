@@ -1,15 +1,16 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use solv_data::table::Cell;
-use solv_data::{Compound, Estimate, Found, Origin, Profile, Property};
-use solv_pipeline::{Model, Target, default_featurizer};
+use solv_data::{Catalogue, Compound, Estimate, Found, Origin, Profile, Property};
+use solv_pipeline::{Assessment, Target};
 
+use super::method::FeatureArgs;
 use super::show;
-use crate::context::{Context, modelled_properties};
+use crate::context::Context;
 use crate::input::{InputArgs, Resolved};
 use crate::output::OutputArgs;
 
@@ -22,6 +23,8 @@ pub struct Arguments {
     /// A model from `solv train` [default: the bundled one]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
+    #[command(flatten)]
+    features: FeatureArgs,
     /// Give the model's prediction even where there is a measurement
     #[arg(long)]
     no_measured: bool,
@@ -33,29 +36,44 @@ struct Prediction<'a> {
     smiles: &'a str,
     name: Option<&'a str>,
     #[serde(serialize_with = "as_map")]
-    properties: Vec<(&'a str, Estimate)>,
+    properties: Vec<Value<'a>>,
 }
 
-fn as_map<S: Serializer>(pairs: &[(&str, Estimate)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(id, estimate)| (id, estimate)))
+#[derive(Serialize)]
+struct Value<'a> {
+    #[serde(skip)]
+    id: &'a str,
+    #[serde(flatten)]
+    estimate: Estimate,
+    /// Outside the domain, the names or SMILES of the most similar training molecules.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    nearest: Vec<&'a str>,
+}
+
+fn as_map<S: Serializer>(values: &[Value], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(values.iter().map(|value| (value.id, value)))
 }
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        let own =
-            self.model.as_ref().map(|path| Model::load(path, default_featurizer())).transpose()?;
-        let bundled = modelled_properties();
+        let own = self.model.as_ref().map(|path| self.features.load(path)).transpose()?;
+        ensure!(
+            own.is_some() || !self.features.is_given(),
+            "--features and --weights need --model"
+        );
         let targets: Vec<Target> = match &own {
             Some(model) => model.targets().cloned().collect(),
-            None => bundled.iter().map(|&property| property.into()).collect(),
+            None => Property::MODELLED.map(Target::from).into(),
         };
         let catalogue = context.catalogue()?;
         let batches = self.input.batches(&catalogue)?;
         let layout = Layout { targets: &targets, is_long: output.is_for_reading() };
         let mut records = output.records(&layout.headings())?;
-        // The catalogue holds the bundled model's predictions, which spares loading it.
-        let has_all =
-            |compound: &Compound| bundled.iter().all(|&p| compound.profile().get(p).is_some());
+        // The catalogue holds the bundled model's predictions, but not their nearest molecules.
+        let has_all = |compound: &Compound| {
+            let mut stored = Property::MODELLED.iter().map(|&p| compound.profile().get(p));
+            stored.all(|estimate| estimate.is_some_and(|estimate| !estimate.is_extrapolated()))
+        };
         let is_stored = |found: &Found| {
             own.is_none() && !self.no_measured && found.compound.is_some_and(has_all)
         };
@@ -64,8 +82,8 @@ impl Arguments {
             let new: Vec<_> = found.filter(|f| !is_stored(f)).map(|f| f.molecule.clone()).collect();
             let mut fresh = match &own {
                 _ if new.is_empty() => Vec::new(),
-                Some(model) => model.estimate(&new),
-                None => context.model.get()?.estimate(&new),
+                Some(model) => model.assess(&new),
+                None => context.model.get()?.assess(&new),
             }
             .into_iter();
             for Resolved { entry, found } in &batch {
@@ -77,7 +95,7 @@ impl Arguments {
                         input: entry.input(),
                         smiles: found.molecule.smiles(),
                         name: found.compound.map(Compound::name),
-                        properties: combine(&targets, predicted, known),
+                        properties: combine(&targets, predicted, known, &catalogue),
                     })
                 });
                 match prediction {
@@ -98,20 +116,27 @@ impl Arguments {
 /// Each target's measurement if `known` has one, or else its prediction, fresh or stored.
 fn combine<'a>(
     targets: &'a [Target],
-    fresh: Option<Vec<Estimate>>,
+    fresh: Option<Vec<Assessment<'a>>>,
     known: Option<&Compound>,
-) -> Vec<(&'a str, Estimate)> {
+    catalogue: &'a Catalogue,
+) -> Vec<Value<'a>> {
     let properties: Vec<_> = targets.iter().map(Target::property).collect();
     let predicted = || properties.iter().zip(fresh.iter().flatten());
-    let mut profile: Profile = predicted().filter_map(|(&p, e)| Some((p?, e.clone()))).collect();
+    let mut profile: Profile =
+        predicted().filter_map(|(&p, fresh)| Some((p?, fresh.estimate.clone()))).collect();
     let known = known.into_iter().flat_map(|compound| compound.profile().iter());
     profile.extend(
         known.filter(|(_, e)| fresh.is_none() || e.is_measured()).map(|(p, e)| (p, e.clone())),
     );
     let best = |(index, target): (usize, &'a Target)| {
-        let estimate =
-            properties[index].map_or(fresh.as_ref().and_then(|f| f.get(index)), |p| profile.get(p));
-        Some((target.id.as_str(), estimate?.clone()))
+        let fresh = fresh.as_ref().and_then(|all| all.get(index));
+        let estimate = properties[index].map_or(fresh.map(|f| &f.estimate), |p| profile.get(p))?;
+        let name = |&smiles: &&'a str| {
+            smiles.parse().ok().and_then(|m| catalogue.get(&m)).map_or(smiles, Compound::name)
+        };
+        let nearest = fresh.filter(|_| estimate.is_extrapolated()).map_or(&[][..], |f| &f.nearest);
+        let nearest = nearest.iter().map(name).collect();
+        Some(Value { id: &target.id, estimate: estimate.clone(), nearest })
     };
     targets.iter().enumerate().filter_map(best).collect()
 }
@@ -134,22 +159,28 @@ impl Layout<'_> {
             .map(String::from)
             .into_iter()
             .chain(estimates)
-            .chain(["error".into()])
+            .chain(["nearest".into(), "error".into()])
             .collect()
     }
 
     fn rows(&self, Prediction { input, smiles, name, properties }: &Prediction) -> Vec<Vec<Cell>> {
         if !self.is_long {
-            let estimates =
-                properties.iter().flat_map(|(_, estimate)| show::estimate_cells(Some(estimate)));
+            let estimates = properties.iter().flat_map(|v| show::estimate_cells(Some(&v.estimate)));
+            let outside = properties.iter().filter(|value| !value.nearest.is_empty());
+            let nearest =
+                outside.map(|value| format!("{}: {}", value.id, value.nearest.join("; ")));
+            let last = [show::joined(nearest, " | ").into(), Cell::Empty];
             let identity = [*input, smiles, name.unwrap_or_default()].map(Cell::from);
-            return vec![identity.into_iter().chain(estimates).chain([Cell::Empty]).collect()];
+            return vec![identity.into_iter().chain(estimates).chain(last).collect()];
         }
-        let row = |(index, (id, estimate)): (usize, &(&str, Estimate))| {
+        let row = |(index, Value { id, estimate, nearest }): (usize, &Value)| {
             let molecule = if index == 0 { name.unwrap_or(smiles) } else { "" };
             let unit = id.parse().map_or("", Property::unit);
-            let source =
-                if let Origin::Measured { source, .. } = &estimate.origin { source } else { "" };
+            let source = match &estimate.origin {
+                Origin::Measured { source, .. } => source.to_string(),
+                _ if nearest.is_empty() => String::new(),
+                _ => format!("nearest: {}", nearest.join("; ")),
+            };
             let [value, sd, origin] = show::estimate_cells(Some(estimate));
             vec![molecule.into(), (*id).into(), value, sd, origin, unit.into(), source.into()]
         };

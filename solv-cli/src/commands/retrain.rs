@@ -7,7 +7,7 @@ use solv_data::{Catalogue, Property};
 use solv_pipeline::{Dataset, Model, Pipeline, default_featurizer};
 
 use super::evaluate;
-use crate::context::{Context, modelled_properties};
+use crate::context::Context;
 use crate::output::{OutputArgs, Sink};
 use crate::progress::Bar;
 
@@ -24,7 +24,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        let (training, properties) = (context.catalogue_without_cache()?, modelled_properties());
+        let (training, properties) = (context.catalogue_without_cache()?, Property::MODELLED);
         let datasets = properties.iter().map(|&property| Dataset::measured(&training, property));
         let datasets: Vec<_> =
             datasets.collect::<Result<_, _>>().context("add labels with --data")?;
@@ -33,11 +33,9 @@ impl Arguments {
         let mut predictions_file =
             Sink::create(&self.workspace.join("solv-data/data/predictions.csv"))?;
 
-        let scores = evaluate::score_properties(
-            &training,
-            &Property::SOLVENT_PARAMETERS,
-            self.folds.as_deref(),
-        )?;
+        let (split, scored) =
+            (evaluate::split(self.folds, &training)?, Property::SOLVENT_PARAMETERS);
+        let scores = evaluate::score_properties(Pipeline::bundled(), &training, &scored, &split)?;
         let bar = Bar::new();
         let pipeline = Pipeline::bundled().on_progress(move |p| bar.show(p.stage, p.done, p.total));
         let bytes = pipeline.fit(&datasets)?.to_bytes()?;

@@ -4,10 +4,8 @@ use std::fmt::Display;
 
 use serde_json::{Value, json};
 use solv_data::table::Cell;
-use solv_data::{Catalogue, Compound, Estimate, Hazards, Listing, Property, Record};
+use solv_data::{Catalogue, Compound, Estimate, Hazards, Listing, Property, Record, ZERO_CELSIUS};
 use solv_rank::Analogue;
-
-pub const ZERO_CELSIUS: f64 = 273.15;
 
 /// The decimals that show an uncertainty to two significant figures.
 pub fn decimals(sd: f64) -> usize {

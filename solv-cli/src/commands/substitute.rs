@@ -10,7 +10,7 @@ use solv_rank::Substitute;
 use super::filters::ReferenceArgs;
 use super::show;
 use crate::answer::{Answer, List, Query, Row, Sources, StockArgs, UNASSESSED_TITLE};
-use crate::context::{Context, modelled_properties};
+use crate::context::Context;
 use crate::output::OutputArgs;
 
 /// Rank safer substitutes for one or more solvents
@@ -68,7 +68,7 @@ impl Query for SubstituteQuery {
             "hazards",
         ];
         let estimates =
-            modelled_properties().into_iter().flat_map(|p| show::estimate_headings(p.id()));
+            Property::MODELLED.into_iter().flat_map(|p| show::estimate_headings(p.id()));
         Ok(Answer {
             json: json.collect(),
             brief_headings: vec![
@@ -120,7 +120,7 @@ fn as_row(rank: Option<usize>, substitute: &Substitute) -> Row {
     let identity = [compound.name(), compound.smiles(), cas].map(Cell::from);
     let odds = [top_probability.map_or(Cell::Empty, |odds| Cell::Number(odds, 2))];
     let estimates: Vec<_> =
-        modelled_properties().iter().flat_map(|&p| show::estimate_cells(profile.get(p))).collect();
+        Property::MODELLED.iter().flat_map(|&p| show::estimate_cells(profile.get(p))).collect();
     Row {
         rank,
         brief: [&[compound.name().into(), cas.into()][..], &distance, &summary, &hazards].concat(),

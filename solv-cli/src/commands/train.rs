@@ -5,18 +5,19 @@ use anyhow::{Context as _, Result};
 use clap::Args;
 use serde::Serialize;
 use solv_data::table::Cell;
-use solv_pipeline::{Folds, Pipeline, Scores, Summary};
+use solv_pipeline::{Folds, Pipeline, Summary};
 
-use super::{evaluate, show};
+use super::evaluate::Scored;
+use super::method::MethodArgs;
+use super::show;
 use crate::context::Context;
 use crate::input;
 use crate::output::{OutputArgs, Sink};
 use crate::progress::{Bar, say};
 
-/// Above this, five more fits are too long to wait for unasked.
-const MAX_VALIDATED_ROWS: usize = 3000;
-
-/// Fit a model to a column of your own table, and save it to --output
+/// Fit a model to a column of your own table, cross-validate it, and save it to --output
+///
+/// `solv predict --model` then uses it, and `solv suggest` says which molecules to measure next.
 #[derive(Args)]
 pub struct Arguments {
     /// A CSV, TSV, xlsx or SDF file of molecules and values, or - for standard input
@@ -28,6 +29,8 @@ pub struct Arguments {
     /// The column that holds the molecules [default: SMILES, CAS, Name or the like]
     #[arg(long, value_name = "COLUMN")]
     column: Option<String>,
+    #[command(flatten)]
+    method: MethodArgs,
 }
 
 #[derive(Serialize)]
@@ -36,7 +39,7 @@ struct Report {
     fit: Summary,
     skipped: usize,
     model: String,
-    cross_validation: Option<Scores>,
+    cross_validation: Option<Scored>,
 }
 
 impl Arguments {
@@ -53,23 +56,30 @@ impl Arguments {
             &self.target,
         )?;
 
+        let rows = dataset.rows();
+        if rows.iter().all(|row| row.1 == rows[0].1) {
+            say(format_args!("note: every value is {}, so the model predicts no other", rows[0].1));
+        }
+        let repeats =
+            rows.windows(2).filter(|pair| pair[0].0.smiles() == pair[1].0.smiles()).count();
+        if repeats > 0 {
+            say(format_args!(
+                "note: {repeats} rows repeat a molecule, and count as its replicates"
+            ));
+        }
+
         let bar = Bar::new();
-        let pipeline = Pipeline::new().on_progress(|p| bar.show(p.stage, p.done, p.total));
-        let model = pipeline.fit(std::slice::from_ref(&dataset))?;
+        let pipeline = self.method.pipeline(Pipeline::new())?;
+        let pipeline = pipeline.on_progress(move |p| bar.show(p.stage, p.done, p.total));
+        let study = pipeline.study(std::slice::from_ref(&dataset))?;
+        let model = study.fit()?;
         file.write_all(&model.to_bytes()?)?;
         file.finish()?;
-        let validation = if dataset.rows().len() <= MAX_VALIDATED_ROWS {
-            pipeline
-                .cross_validate(&dataset, &Folds::hashed_for(&dataset))
-                .map_err(|e| e.to_string())
-        } else {
-            Err("that is slow for so many rows; run `solv evaluate`".into())
-        };
-        let scores =
-            validation.inspect_err(|why| say(format_args!("note: not cross-validated: {why}")));
-        let cross_validation = scores.ok().map(|evaluation| evaluation.scores());
+        let validation = study.cross_validate(&[&self.target], &Folds::hashed_for(&dataset));
         drop(pipeline);
-        drop(bar);
+        let validation =
+            validation.inspect_err(|why| say(format_args!("note: not cross-validated: {why}")));
+        let cross_validation = validation.ok().map(|scored| Scored::from(&scored[0]));
 
         let fit = model.summaries().pop().context("the model has no target")?;
         let inference =
@@ -82,8 +92,8 @@ impl Arguments {
             inference.into(),
         ];
         if let Some(scores) = &cross_validation {
-            headings.extend(&evaluate::SCORE_HEADINGS[1..]);
-            row.extend(evaluate::score_cells(scores).into_iter().skip(1));
+            headings.extend(&Scored::HEADINGS[1..]);
+            row.extend(scores.cells().into_iter().skip(1));
         }
         let report = Report { fit, skipped, model: path.display().to_string(), cross_validation };
         output.to_stdout().document(&report, &headings, vec![row])

@@ -77,10 +77,26 @@ fn converted_weights_name_their_outputs_and_flag_other_elements() {
 }
 
 #[test]
-fn embed_without_weights_says_how_to_get_some() {
-    let run = solv(&["embed", "water"]);
-    assert_eq!((run.status, run.stdout.as_str()), (Some(1), ""));
-    assert!(run.stderr.contains("solv weights fetch"), "{}", run.stderr);
+fn embed_has_a_net_of_its_own() {
+    let rows = solv(&["embed", "DMSO", "--format", "json"]).json();
+    let outputs = &rows[0]["outputs"];
+    assert!(outputs["xtb_mu"].as_f64() > Some(3.0) && rows[0]["in_domain"] == true);
+    assert!(outputs["qm9_mu"].is_null(), "QM9 has no sulfur");
+}
+
+#[test]
+fn a_card_gives_a_state_dict_its_read_outs() {
+    let folder = tempfile::tempdir().unwrap();
+    let [card, path] = ["card", "net"].map(|name| folder.path().join(name).display().to_string());
+    let output = json!({ "name": "gap", "unit": "eV", "readout": "mean", "scale": 2.0 });
+    std::fs::write(&card, json!({ "outputs": [output] }).to_string()).unwrap();
+    let source = fixture("dimenet_pp.pt");
+    solv(&["weights", "convert", &source, "--card", &card, "-o", &path]);
+    let [plain, read_out] = [(&source, "output_0"), (&path, "gap")].map(|(weights, name)| {
+        let rows = solv(&["embed", "water", "--weights", weights, "-f", "json"]).json();
+        rows[0]["outputs"][name].as_f64().unwrap()
+    });
+    assert!((read_out / plain - 2.0 / 3.0).abs() < 1e-4, "{read_out} and {plain}");
 }
 
 #[test]
@@ -127,6 +143,8 @@ fn trained_weights_serve_embed_and_fine_tuning() {
     assert_eq!(first.json()["held_out"][0]["count"], 2);
     assert!(first.stderr.contains("epoch 2 of 2") && again.stderr.contains("resuming"));
     assert_eq!(first.json(), again.json());
+    let scored = solv(&["weights", "evaluate", &data, "--weights", &weights, "-f", "json"]);
+    assert_eq!(first.json(), scored.json());
     assert_eq!(train(&["--from", &weights, "-o", &tuned]).status, Some(0));
     assert!(train(&["-o", &data]).stderr.contains("is also an input"));
     assert!(train(&[]).stderr.contains("give --output"));

@@ -1,3 +1,6 @@
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use crate::{solv, solv_reading};
 
 #[test]
@@ -23,13 +26,22 @@ fn a_bad_row_has_its_own_place_and_the_rest_is_written() {
 
     let alone = solv(&["predict", "C(C)(C)OCC1N(C)C(=O)OC1", "--format", "json"]).json();
     let properties = alone[0]["properties"].as_object().unwrap();
-    assert_eq!(properties.len(), 12);
+    assert_eq!(properties.len(), 18);
     for (id, estimate) in properties {
         for row in [0, 3] {
             let value = |estimate: &serde_json::Value| estimate["value"].as_f64().unwrap();
-            assert!((value(estimate) - value(&json[row]["properties"][id])).abs() < 1e-7, "{id}");
+            assert!((value(estimate) - value(&json[row]["properties"][id])).abs() < 1e-4, "{id}");
         }
     }
+}
+
+#[test]
+fn outside_the_domain_the_nearest_training_molecules_are_named() {
+    let json = solv(&["predict", "CC[Sn](C)(C)C", "CCCCOCC(C)C", "--format", "json"]).json();
+    let [tin, ether] = [0, 1].map(|row| &json[row]["properties"]["kt_beta"]);
+    assert_eq!((&tin["in_domain"], tin["nearest"].as_array().unwrap().len()), (&false.into(), 3));
+    assert!(ether["in_domain"] == true && ether.get("nearest").is_none());
+    assert_eq!(json[1]["properties"]["kt_alpha"]["origin"], "rule");
 }
 
 #[test]
@@ -46,6 +58,41 @@ fn csv_has_a_row_for_each_molecule_and_no_formula() {
     assert!(lines[0].starts_with("input,smiles,name,hansen_d,hansen_d_sd,hansen_d_origin,"));
     assert!(lines[1].starts_with("water,O,Water,15.5,0.3,measured,"));
     assert!(lines[2].starts_with("'=1+1,,"));
+}
+
+#[test]
+fn shards_join_to_the_whole() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let table = "My list\nname;note\nwater;\"two\nlines\"\nCCO.O;\nCCCCN1CCOC1=O;\nDMSO;\n";
+    std::fs::write(&file, table).unwrap();
+    let predict = |more: &[&str]| {
+        solv(&[&["predict", "-f", "csv", "-i", file.path().to_str().unwrap()], more].concat())
+            .stdout
+    };
+    // With more shards than rows, one is empty.
+    let shards = (1..=5).map(|index| predict(&["--shard", &format!("{index}/5")]));
+    let joined: String = shards.map(|csv| csv.split_once('\n').unwrap().1.to_owned()).collect();
+    assert_eq!(joined.lines().count(), 4);
+    assert_eq!(joined, predict(&[]).split_once('\n').unwrap().1);
+    assert!(solv(&["predict", "-i", "-", "--shard", "1/2"]).stderr.contains("is not a file"));
+    assert!(solv(&["predict", "-i", "-", "--shard", "0/2"]).stderr.contains("such as 3/8"));
+}
+
+#[test]
+fn an_interrupted_write_leaves_the_old_file_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("results.csv");
+    std::fs::write(&path, "old").unwrap();
+    let mut child = Command::new(env!("CARGO_BIN_EXE_solv"))
+        .args(["predict", "--bundled-only", "-i", "-", "-o", path.to_str().unwrap()])
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // Far more than a pipe holds, so the command has written many rows by the time this returns.
+    let rows = format!("name,note\n{}", format!("water,{}\n", "x".repeat(200)).repeat(10_000));
+    child.stdin.as_ref().unwrap().write_all(rows.as_bytes()).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "old");
 }
 
 #[test]

@@ -22,6 +22,38 @@ fn a_trained_model_predicts_its_own_column() {
 
     let json = solv(&["predict", "heptane", "--model", model, "-f", "json"]).json();
     assert!((json[0]["properties"]["Size"]["value"].as_f64().unwrap() - 70.5).abs() < 3.0);
+
+    let suggest = ["suggest", "--model", model, "-i", "-", "--top", "1", "-f", "json"];
+    let json = solv_reading(&suggest, "name\nhexane\ntoluene\nbenzene\nethanol\n").json();
+    assert!(json[0]["smiles"].as_str().unwrap().contains("c1ccccc1") && json[1].is_null());
+}
+
+#[test]
+fn a_model_needs_the_features_that_it_was_trained_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let [model, features] =
+        ["m", "f.csv"].map(|name| folder.path().join(name).display().to_string());
+    let chains =
+        (2..14).flat_map(|n| ["", "O"].map(|end| format!("{}{end},mine,{n}\n", "C".repeat(n))));
+    std::fs::write(&features, format!("smiles,model,carbons\n{}", chains.collect::<String>()))
+        .unwrap();
+    let train = ["train", "-i", "-", "--target", "Size", "-o", &model, "--features", &features];
+    assert_eq!(solv_reading(&train, &table()).status, Some(0));
+
+    let predict = ["predict", "heptane", "--model", &model];
+    assert!(solv(&predict).stderr.contains("give the --features or --weights"));
+    assert_eq!(solv(&[&predict[..], &["--features", &features]].concat()).status, Some(0));
+}
+
+#[test]
+fn the_papers_preset_trains_a_model_that_predict_opens() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = folder.path().join("paper.solv").display().to_string();
+    let train =
+        ["train", "-i", "-", "--target", "Size", "-o", &model, "--preset=paper", "--budget=600"];
+    assert_eq!(solv_reading(&train, &table()).status, Some(0));
+    let json = solv(&["predict", "heptane", "--model", &model, "-f", "json"]).json();
+    assert!((json[0]["properties"]["Size"]["value"].as_f64().unwrap() - 70.5).abs() < 15.0);
 }
 
 #[test]
@@ -48,7 +80,7 @@ fn evaluate_scores_a_property_or_a_table() {
     for (scores, n) in [(&own["size"], 22), (&bundled["donor_number"], 58)] {
         assert_eq!(scores["n"], n);
         for key in ["rmse", "rrmse", "r2", "coverage_68", "coverage_95"] {
-            assert!(scores[key].is_f64(), "{key}");
+            assert!(scores[key].is_f64() && scores["intervals"][key][1].is_f64(), "{key}");
         }
     }
     let missing = solv_reading(&["evaluate", "-i", "-", "--target", "yield"], &table());

@@ -11,6 +11,8 @@ use crate::{Error, Estimate, Molecule, Origin, Predictor, Property, Result};
 
 /// The column that lists the properties predicted outside their model's domain.
 const EXTRAPOLATED: &str = "extrapolated";
+/// The column that lists those set by a rule.
+const RULE: &str = "rule";
 /// Molecules given to a predictor at a time, to bound its memory.
 const BATCH: usize = 2048;
 
@@ -85,7 +87,8 @@ impl Catalogue {
         target: impl Write,
     ) -> std::io::Result<()> {
         let columns = properties.iter().flat_map(|p| [p.to_string(), format!("{p}_sd")]);
-        let headings = [KEY.into()].into_iter().chain(columns).chain([EXTRAPOLATED.into()]);
+        let headings =
+            [KEY.into()].into_iter().chain(columns).chain([EXTRAPOLATED.into(), RULE.into()]);
         let mut table = Writer::new(target, Format::Csv, headings.collect())?;
         for compound in &self.compounds {
             let predicted = |p: Property| compound.profile.get(p).filter(|e| !e.is_measured());
@@ -96,9 +99,11 @@ impl Catalogue {
                     None => [Cell::Empty, Cell::Empty],
                 });
             }
-            let outside = |&&p: &&Property| predicted(p).is_some_and(Estimate::is_extrapolated);
-            let outside: Vec<_> = properties.iter().filter(outside).map(|p| p.id()).collect();
-            cells.push(outside.join("|").into());
+            for origin in [Origin::Predicted { in_domain: false }, Origin::Rule] {
+                let has_it = |&&p: &&Property| predicted(p).is_some_and(|e| e.origin == origin);
+                let ids: Vec<_> = properties.iter().filter(has_it).map(|p| p.id()).collect();
+                cells.push(ids.join("|").into());
+            }
             table.row(cells)?;
         }
         table.finish().map(drop)
@@ -124,12 +129,13 @@ pub(super) fn read(catalogue: &mut Catalogue, rows: &Rows) -> Result<()> {
             columns.push((property, rows.numbers(column)?, rows.numbers(sd)?));
         }
     }
-    let extrapolated = rows.table.column(EXTRAPOLATED)?;
+    let (extrapolated, rule) = (rows.table.column(EXTRAPOLATED)?, rows.table.column(RULE)?);
     rows.for_each(catalogue, |compound, row, index| {
         for (property, values, sds) in &columns {
             if let Some((value, sd)) = values[index].zip(sds[index]) {
-                let in_domain = split(row.cell(extrapolated)).all(|id| id != property.id());
-                let origin = Origin::Predicted { in_domain };
+                let is_in = |column| split(row.cell(column)).any(|id| id == property.id());
+                let predicted = Origin::Predicted { in_domain: !is_in(extrapolated) };
+                let origin = if is_in(rule) { Origin::Rule } else { predicted };
                 compound.profile.insert(*property, Estimate { value, sd, origin });
             }
         }

@@ -16,9 +16,9 @@ fn every_structure_is_stored_in_canonical_form() {
 }
 
 #[test]
-fn every_compound_has_twelve_possible_values() {
+fn every_compound_has_a_possible_value_of_each_modelled_property() {
     for compound in CATALOGUE.compounds() {
-        for property in Property::SOLVENT_PARAMETERS.into_iter().chain(Property::TEMPERATURES) {
+        for property in Property::MODELLED {
             let estimate = compound.profile().get(property).unwrap();
             assert!(estimate.value >= property.minimum(), "{property} of {}", compound.name());
             assert!(estimate.sd > 0.0 && estimate.sd.is_finite());

@@ -3,25 +3,29 @@
 //! It holds each supporting molecule's features once, and no table of labels. The Cholesky factors
 //! would be far larger than all the rest, so loading computes them again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use atomic_write_file::AtomicWriteFile;
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use solv_gp::{ExactGp, ExactParts, Gp, OutputTransform, Process, SparseGp, SparseParts};
 use solv_graph::Featurizer;
 
+use super::head::{Regressor, Support};
+use super::learned::Learned;
+use super::neighbours::Neighbours;
 use super::{Head, Model};
 use crate::feature_row::FeatureRow;
-use crate::scaler::Scaler;
-use crate::{Error, Result, Target};
+use crate::paper::Ensemble;
+use crate::{Error, Result};
 
 const SIGNATURE: &[u8] = b"solv model\n";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// The most bytes in a model file, packed or unpacked. The bundled model unpacks to about 8 MB.
 const MAX_BYTES: u64 = 1 << 29;
 /// The most training or inducing rows behind one target.
@@ -30,22 +34,30 @@ const MAX_SUPPORT: usize = 30_000;
 #[derive(Serialize, Deserialize)]
 struct Stored {
     featurizer: String,
-    features: Vec<FeatureRow>,
+    /// The SMILES and features of every supporting molecule.
+    molecules: Vec<(String, FeatureRow)>,
     heads: Vec<StoredHead>,
+    places: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct StoredHead {
-    target: Target,
-    training_rows: usize,
-    elements: BTreeSet<u8>,
-    scaler: Scaler,
-    /// Indices into [`Stored::features`].
-    support: Vec<usize>,
-    /// A [`Process`] and an [`OutputTransform`], as JSON so that solv-gp may gain variants.
-    process: String,
-    jitter: f64,
-    posterior: Posterior,
+    learned: Learned,
+    /// An index into [`Stored::molecules`], and the related signals.
+    support: Vec<(usize, FeatureRow)>,
+    regressor: StoredRegressor,
+}
+
+/// Each string is JSON, so that the types in it may gain variants.
+#[derive(Serialize, Deserialize)]
+enum StoredRegressor {
+    /// `process` is a [`Process`] and an [`OutputTransform`].
+    Process {
+        process: String,
+        jitter: f64,
+        posterior: Posterior,
+    },
+    Paper(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,20 +87,29 @@ impl Model {
 
     /// The contents of a model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (mut features, mut places) = (Vec::new(), HashMap::new());
-        let mut place_of = |row: &Arc<FeatureRow>| {
-            *places.entry(Arc::as_ptr(row)).or_insert_with(|| {
-                features.push(FeatureRow::clone(row));
-                features.len() - 1
+        let (mut molecules, mut indices) = (Vec::new(), HashMap::new());
+        let mut store_support = |Support { smiles, features, related }: &Support| {
+            let index = indices.entry(Arc::as_ptr(features)).or_insert_with(|| {
+                molecules.push((smiles.clone(), FeatureRow::clone(features)));
+                molecules.len() - 1
+            });
+            (*index, related.clone())
+        };
+        let store = |head: &Head| {
+            let support = head.support.iter().map(&mut store_support).collect();
+            Ok(StoredHead {
+                learned: head.learned.clone(),
+                support,
+                regressor: store(&head.regressor)?,
             })
         };
-        let store = |head: &Head| store(head, head.support.iter().map(&mut place_of).collect());
         let heads = self.heads.iter().map(store).collect::<Result<_>>()?;
-        let stored = Stored { featurizer: self.featurizer.identity(), features, heads };
+        let (featurizer, places) = (self.featurizer.identity(), self.places.clone());
+        let stored = Stored { featurizer, molecules, heads, places };
 
         let header = [SIGNATURE, &FORMAT.to_le_bytes()].concat();
         let mut packer = GzEncoder::new(header, Compression::best());
-        packer.write_all(&postcard::to_stdvec(&stored).map_err(corrupt)?).map_err(corrupt)?;
+        packer.write_all(&postcard::to_vec(&stored).map_err(corrupt)?).map_err(corrupt)?;
         packer.finish().map_err(corrupt)
     }
 
@@ -97,8 +118,8 @@ impl Model {
         let (format, packed) = (bytes.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk))
             .ok_or_else(|| corrupt("it does not start as one"))?;
         let found = u32::from_le_bytes(*format);
-        if found > FORMAT {
-            return Err(Error::NewerFormat { found, newest: FORMAT });
+        if found != FORMAT {
+            return Err(Error::OtherFormat { found, known: FORMAT });
         }
         let mut unpacked = Vec::new();
         GzDecoder::new(packed).take(MAX_BYTES).read_to_end(&mut unpacked).map_err(corrupt)?;
@@ -109,15 +130,31 @@ impl Model {
                 given: featurizer.identity(),
             });
         }
-        let features: Vec<_> = stored.features.into_iter().map(Arc::new).collect();
+        let Stored { molecules, heads, places, .. } = stored;
+        let molecules: Vec<_> = molecules.into_iter().map(|(m, row)| (m, Arc::new(row))).collect();
         let width = featurizer.width();
-        let heads = stored.heads.into_par_iter().map(|head| restore(head, &features, width));
-        Self::new(Arc::new(featurizer), heads.collect::<Result<_>>()?)
+        let is_whole = places.iter().all(|&place| place < heads.len())
+            && molecules.iter().all(|(_, row)| row.entries().all(|(column, _)| column < width))
+            && heads
+                .iter()
+                .enumerate()
+                .all(|(place, head)| head.suits(place, molecules.len(), width));
+        if !is_whole {
+            return Err(corrupt("its parts do not fit together"));
+        }
+        let heads = heads.into_par_iter().map(|head| head.restore(&molecules, width));
+        Ok(Self::new(Arc::new(featurizer), heads.collect::<Result<_>>()?, places))
     }
 }
 
-fn store(head: &Head, support: Vec<usize>) -> Result<StoredHead> {
-    let (process, jitter, posterior) = match &head.gp {
+fn store(regressor: &Regressor) -> Result<StoredRegressor> {
+    let gp = match regressor {
+        Regressor::Process(gp) => gp.as_ref(),
+        Regressor::Paper(ensemble) => {
+            return serde_json::to_string(ensemble).map(StoredRegressor::Paper).map_err(corrupt);
+        }
+    };
+    let (process, jitter, posterior) = match gp {
         Gp::Exact(gp) => {
             let ExactParts { process, transform, weights, row_noise, jitter, .. } = gp.parts();
             let (weights, row_noise) = (weights.to_vec(), row_noise.to_vec());
@@ -132,45 +169,68 @@ fn store(head: &Head, support: Vec<usize>) -> Result<StoredHead> {
             ((process, transform), *jitter, posterior)
         }
     };
-    Ok(StoredHead {
-        target: head.target.clone(),
-        training_rows: head.training_rows,
-        elements: head.elements.clone(),
-        scaler: head.scaler.clone(),
-        support,
-        process: serde_json::to_string(&process).map_err(corrupt)?,
-        jitter,
-        posterior,
-    })
+    let process = serde_json::to_string(&process).map_err(corrupt)?;
+    Ok(StoredRegressor::Process { process, jitter, posterior })
 }
 
-fn restore(stored: StoredHead, features: &[Arc<FeatureRow>], width: usize) -> Result<Head> {
-    let StoredHead { target, training_rows, elements, scaler, jitter, .. } = stored;
-    let support: Option<Vec<_>> =
-        stored.support.iter().map(|&row| features.get(row).cloned()).collect();
-    let support = (support.filter(|rows| rows.len() <= MAX_SUPPORT && scaler.suits(width)))
-        .ok_or_else(|| corrupt("its parts do not fit together"))?;
-    let inputs = scaler.apply(&support.iter().map(Arc::as_ref).collect::<Vec<_>>());
-    let (process, transform): (Process, OutputTransform) =
-        serde_json::from_str(&stored.process).map_err(corrupt)?;
-    let gp = match stored.posterior {
-        Posterior::Exact { weights, row_noise } => {
-            let (weights, row_noise) = (weights.into(), row_noise.into());
-            let parts = ExactParts { process, transform, inputs, weights, row_noise, jitter };
-            Gp::Exact(ExactGp::from_parts(parts)?)
-        }
-        Posterior::Sparse { whitened_mean, whitened_root } => {
-            Gp::Sparse(SparseGp::from_parts(SparseParts {
-                process,
-                transform,
-                inducing: inputs,
-                whitened_mean: whitened_mean.into(),
-                whitened_root: whitened_root.into_iter().map(f64::from).collect(),
-                jitter,
-            })?)
-        }
-    };
-    Ok(Head { target, training_rows, elements, scaler, support, gp })
+impl StoredHead {
+    /// Whether it can stand at `place` in a model of so many molecules and feature columns.
+    fn suits(&self, place: usize, molecules: usize, width: usize) -> bool {
+        let Learned { sources, scaler, related_scaler, calibration, .. } = &self.learned;
+        self.support.len() <= MAX_SUPPORT
+            && self.support.iter().all(|&(index, _)| index < molecules)
+            && sources.iter().all(|&source| source < place)
+            && scaler.suits(width)
+            && related_scaler.suits(sources.len())
+            && calibration.as_ref().is_none_or(|fitted| fitted.errors.len() == self.support.len())
+    }
+
+    fn restore(self, molecules: &[(String, Arc<FeatureRow>)], width: usize) -> Result<Head> {
+        let Self { learned, support, regressor } = self;
+        let support = support.into_iter().map(|(index, related)| {
+            let (smiles, features) = molecules[index].clone();
+            Support { smiles, features, related }
+        });
+        let support: Vec<_> = support.collect();
+        let inputs =
+            learned.inputs(support.iter().map(|row| (row.features.as_ref(), &row.related)));
+        let neighbours = Neighbours::new(&learned.scaler, inputs.view());
+        let regressor = match regressor {
+            StoredRegressor::Process { process, jitter, posterior } => {
+                Regressor::Process(Box::new(posterior.restore(&process, inputs, jitter)?))
+            }
+            StoredRegressor::Paper(json) => match serde_json::from_str::<Ensemble>(&json) {
+                Ok(ensemble) if ensemble.width() == width => Regressor::Paper(ensemble),
+                Ok(_) => return Err(corrupt("its ensemble takes other features")),
+                Err(error) => return Err(corrupt(error)),
+            },
+        };
+        Ok(Head { learned, support, neighbours, regressor })
+    }
+}
+
+impl Posterior {
+    fn restore(self, process: &str, inputs: Array2<f64>, jitter: f64) -> Result<Gp> {
+        let (process, transform): (Process, OutputTransform) =
+            serde_json::from_str(process).map_err(corrupt)?;
+        Ok(match self {
+            Self::Exact { weights, row_noise } => {
+                let (weights, row_noise) = (weights.into(), row_noise.into());
+                let parts = ExactParts { process, transform, inputs, weights, row_noise, jitter };
+                Gp::Exact(ExactGp::from_parts(parts)?)
+            }
+            Self::Sparse { whitened_mean, whitened_root } => {
+                Gp::Sparse(SparseGp::from_parts(SparseParts {
+                    process,
+                    transform,
+                    inducing: inputs,
+                    whitened_mean: whitened_mean.into(),
+                    whitened_root: whitened_root.into_iter().map(f64::from).collect(),
+                    jitter,
+                })?)
+            }
+        })
+    }
 }
 
 fn corrupt(reason: impl ToString) -> Error {

@@ -1,158 +1,234 @@
-//! The Gaussian process of one target.
+//! The model of one target.
 
-use std::collections::BTreeSet;
-use std::f64::consts::SQRT_2;
 use std::sync::Arc;
 
-use ndarray::Array1;
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
 use solv_data::{Estimate, Origin, Property};
-use solv_gp::kernel::{AnyKernel, KernelExt, MinMaxTanimoto, Stationary};
-use solv_gp::{Gp, GpBuilder, Inducing, Inference, Observations, Param, Predict, Prior, Warp};
-use solv_graph::{Block, BlockKind, Molecule};
+use solv_gp::{Gp, Predict};
+use solv_graph::{Block, Molecule};
 
+use super::calibration::{Calibration, Guess};
+use super::learned::Learned;
+use super::neighbours::{Neighbour, Neighbours};
+use super::process::{Fit, Recipe};
+use crate::evaluation::quantile;
 use crate::feature_row::FeatureRow;
-use crate::scaler::Scaler;
-use crate::{Error, Result, Summary, Target};
+use crate::paper::{Ensemble, Sweep};
+use crate::{Result, Summary, Target};
 
-/// The two lengthscales of a continuous block, over the root of its width.
-const LENGTHS: [f64; 2] = [1.5, 6.0];
-/// A standard deviation of 2 on each term's log weight. A few dozen labels would otherwise switch most terms
-/// off, and be too sure of the rest.
-const WEIGHT_PRIOR: Prior = Prior::NearStart { shared_sd: SQRT_2, own_sd: SQRT_2 };
-/// That of an exponential distribution.
-const MAX_SKEWNESS: f64 = 2.0;
-const MAX_STEPS: usize = 80;
+/// The share of training molecules that lie within the domain of the others.
+const DOMAIN_SHARE: f64 = 0.99;
+/// Molecules that one thread predicts at a time.
+const CHUNK: usize = 128;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Recipe {
-    pub max_exact_rows: usize,
-    pub inducing_points: usize,
+#[derive(Clone)]
+pub(crate) enum Method {
+    Default(Recipe),
+    Paper(Sweep),
 }
 
-pub(crate) struct Example<'a> {
+/// A molecule as a head sees it.
+pub(crate) struct Case<'a> {
     pub molecule: &'a Molecule,
     pub features: &'a Arc<FeatureRow>,
-    pub label: f64,
+    /// The [signals](Reading::signal) of the head's sources.
+    pub related: FeatureRow,
+}
+
+/// What a head says of one molecule.
+pub(crate) struct Reading {
+    pub estimate: Estimate,
+    /// What later heads take as an input.
+    pub signal: f64,
+    pub(super) neighbours: Vec<Neighbour>,
+}
+
+/// A training or inducing molecule.
+pub(super) struct Support {
+    pub smiles: String,
+    pub features: Arc<FeatureRow>,
+    pub related: FeatureRow,
+}
+
+pub(super) enum Regressor {
+    Process(Box<Gp>),
+    Paper(Ensemble),
 }
 
 pub(crate) struct Head {
-    pub(super) target: Target,
-    pub(super) training_rows: usize,
-    pub(super) elements: BTreeSet<u8>,
-    pub(super) scaler: Scaler,
-    /// The features behind the process's training or inducing inputs.
-    pub(super) support: Vec<Arc<FeatureRow>>,
-    pub(super) gp: Gp,
+    pub(super) learned: Learned,
+    pub(super) support: Vec<Support>,
+    pub(super) neighbours: Neighbours,
+    pub(super) regressor: Regressor,
+}
+
+/// What one head learns from.
+pub(crate) struct Lesson<'a> {
+    pub target: &'a Target,
+    pub sources: Vec<usize>,
+    /// Each molecule once.
+    pub cases: Vec<Case<'a>>,
+    /// The same, with the signals that the sources would give had they no label of that molecule.
+    pub unseen: Vec<Case<'a>>,
+    /// The replicates of each.
+    pub labels: Vec<&'a [f64]>,
 }
 
 impl Head {
+    /// The head, and the signal of each training molecule as if no head had a label of it.
     pub(crate) fn fit(
-        target: &Target,
-        examples: &[Example],
+        lesson: &Lesson,
         blocks: &[Block],
-        recipe: Recipe,
+        method: &Method,
         on_step: &(dyn Fn(usize, usize) + Sync),
-    ) -> Result<Self> {
-        let rows: Vec<_> = examples.iter().map(|example| example.features.as_ref()).collect();
-        let scaler = Scaler::fit(blocks, &rows);
-        if scaler.width() == 0 {
-            return Err(Error::Setting("every training molecule has the same features".into()));
-        }
-        let inputs = scaler.apply(&rows);
-        let labels: Array1<f64> = examples.iter().map(|example| example.label).collect();
-        let data = Observations::new(inputs.view(), labels.view())?;
-
-        let builder = GpBuilder::new(kernel(&scaler)?)
-            .warp(warp(target, &labels))
-            .max_steps(MAX_STEPS)
-            .on_progress(|progress| on_step(progress.step, progress.max_steps));
-        let (gp, support) = if rows.len() <= recipe.max_exact_rows {
-            (builder.fit_with(&data, Inference::Exact)?, (0..rows.len()).collect())
-        } else {
-            let chosen = builder.select_inducing(&data, recipe.inducing_points.min(rows.len()))?;
-            let inference = match builder.inference_for(rows.len()) {
-                Inference::Exact => Inference::Sparse,
-                approximate => approximate,
-            };
-            (builder.inducing(Inducing::Rows(chosen.clone())).fit_with(&data, inference)?, chosen)
-        };
-        Ok(Self {
-            target: target.clone(),
-            training_rows: rows.len(),
-            elements: examples
-                .iter()
-                .flat_map(|example| example.molecule.atomic_numbers())
-                .collect(),
-            scaler,
-            support: support.into_iter().map(|row| examples[row].features.clone()).collect(),
-            gp,
-        })
-    }
-
-    pub(crate) fn estimate(&self, batch: &[(&Molecule, &FeatureRow)]) -> Result<Vec<Estimate>> {
-        if batch.is_empty() {
-            return Ok(Vec::new());
-        }
-        let rows: Vec<_> = batch.iter().map(|&(_, row)| row).collect();
-        let prediction = self.gp.predict(self.scaler.apply(&rows).view())?;
-        let is_flash_point = self.target.property() == Some(Property::FlashPoint);
-        let estimate = |(index, (molecule, row)): (usize, &(&Molecule, &FeatureRow))| {
-            let atoms = molecule.atomic_numbers();
-            let in_domain = row.in_domain
-                && atoms.iter().all(|atom| self.elements.contains(atom))
-                && (!is_flash_point || surely_burns(&atoms));
-            Estimate {
-                value: prediction.mean[index].max(self.target.minimum.unwrap_or(f64::NEG_INFINITY)),
-                sd: prediction.observed_variance[index].sqrt(),
-                origin: Origin::Predicted { in_domain },
+    ) -> Result<(Self, Vec<f64>)> {
+        let (cases, mut learned) = (&lesson.cases, Learned::start(lesson, blocks)?);
+        let inputs = learned.inputs_of(cases);
+        let mean = |labels: &&[f64]| labels.iter().sum::<f64>() / labels.len() as f64;
+        let labels: Array1<f64> = lesson.labels.iter().map(mean).collect();
+        let (regressor, rows, left_out) = match method {
+            Method::Default(recipe) => {
+                let Fit { gp, support, leave_one_out } = recipe.fit(
+                    lesson.target,
+                    &learned.scaler,
+                    inputs.view(),
+                    labels.view(),
+                    on_step,
+                )?;
+                (Regressor::Process(Box::new(gp)), support, Some(leave_one_out))
+            }
+            Method::Paper(sweep) => {
+                let width = blocks.iter().map(|block| block.width).sum();
+                let (features, groups) = (dense(cases, width), stereo_groups(cases));
+                let found = sweep.run(features.view(), blocks, labels.view(), &groups, on_step)?;
+                (Regressor::Paper(found.ensemble), (0..cases.len()).collect(), None)
             }
         };
-        Ok(batch.iter().enumerate().map(estimate).collect())
+
+        let neighbours = Neighbours::new(&learned.scaler, inputs.select(Axis(0), &rows).view());
+        let nearby = among_themselves(&neighbours, inputs.view(), &rows);
+        let mut gaps: Vec<_> = nearby.iter().filter_map(|n| Some(n.first()?.distance)).collect();
+        gaps.sort_by(f64::total_cmp);
+        learned.reach = quantile(&gaps, DOMAIN_SHARE);
+
+        let mut signals = Vec::new();
+        if let (Some(left_out), Regressor::Process(gp)) = (left_out, &regressor) {
+            let means = learned.as_if_new(gp, left_out.mean, inputs.view(), &lesson.unseen)?;
+            let guesses: Vec<_> = (0..cases.len())
+                .map(|row| Guess {
+                    mean: means[row],
+                    sd: left_out.observed_variance[row].sqrt(),
+                    neighbours: &nearby[row],
+                })
+                .collect();
+            learned.calibration = Calibration::fit(&guesses, &lesson.labels, &rows);
+            signals.extend(means.iter().map(|&mean| learned.signal(mean)));
+        }
+        let support = rows.iter().map(|&row| Support {
+            smiles: cases[row].molecule.to_string(),
+            features: cases[row].features.clone(),
+            related: cases[row].related.clone(),
+        });
+        Ok((Self { learned, support: support.collect(), neighbours, regressor }, signals))
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        &self.learned.target
+    }
+
+    pub(crate) fn sources(&self) -> &[usize] {
+        &self.learned.sources
+    }
+
+    pub(crate) fn read(&self, cases: &[Case]) -> Result<Vec<Reading>> {
+        let chunks = cases.par_chunks(CHUNK).map(|chunk| self.read_chunk(chunk));
+        Ok(chunks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn read_chunk(&self, cases: &[Case]) -> Result<Vec<Reading>> {
+        let inputs = self.learned.inputs_of(cases);
+        let (means, variances) = match &self.regressor {
+            Regressor::Process(gp) => {
+                let prediction = gp.predict(inputs.view())?;
+                (prediction.mean, prediction.observed_variance)
+            }
+            Regressor::Paper(ensemble) => {
+                let prediction = ensemble.predict(dense(cases, ensemble.width()).view())?;
+                (prediction.mean, prediction.observed_variance)
+            }
+        };
+        let nearby = self.neighbours.of(inputs.view(), |_| None).into_iter().enumerate();
+        let read = |(row, neighbours): (usize, Vec<Neighbour>)| {
+            let guess =
+                Guess { mean: means[row], sd: variances[row].sqrt(), neighbours: &neighbours };
+            let estimate = self.estimate(&cases[row], &guess);
+            Reading { estimate, signal: self.learned.signal(guess.mean), neighbours }
+        };
+        Ok(nearby.map(read).collect())
+    }
+
+    fn estimate(&self, case: &Case, guess: &Guess) -> Estimate {
+        let Learned { target, elements, reach, calibration, rule, .. } = &self.learned;
+        let atoms = case.molecule.atomic_numbers();
+        let in_domain = case.features.in_domain
+            && guess.neighbours.first().is_some_and(|nearest| nearest.distance <= *reach)
+            && atoms.iter().all(|atom| elements.contains(atom))
+            && (target.property() != Some(Property::FlashPoint) || surely_burns(&atoms));
+        let calibrated = calibration.as_ref().map_or(guess.sd, |fitted| fitted.sd(guess));
+        let predicted = Estimate {
+            value: guess.mean.max(target.minimum.unwrap_or(f64::NEG_INFINITY)),
+            // Nothing that was learned of the errors holds outside the domain.
+            sd: if in_domain { calibrated } else { calibrated.max(guess.sd) },
+            origin: Origin::Predicted { in_domain },
+        };
+        rule.and_then(|rule| rule.overrule(case.molecule, &predicted)).unwrap_or(predicted)
     }
 
     pub(super) fn summary(&self) -> Summary {
+        let Learned { target, training_rows, elements, rule, .. } = &self.learned;
+        let is_sparse =
+            matches!(&self.regressor, Regressor::Process(gp) if matches!(**gp, Gp::Sparse(_)));
         Summary {
-            target: self.target.id.clone(),
-            n: self.training_rows,
-            inducing_points: matches!(self.gp, Gp::Sparse(_)).then_some(self.support.len()),
-            elements: self.elements.iter().filter_map(|&z| solv_graph::element_symbol(z)).collect(),
+            target: target.id.clone(),
+            n: *training_rows,
+            inducing_points: is_sparse.then_some(self.support.len()),
+            elements: elements.iter().filter_map(|&z| solv_graph::element_symbol(z)).collect(),
+            rule: *rule,
         }
     }
 }
 
-/// Compresses a long upper tail, whose few labels would otherwise set the scale for all the rest.
-fn warp(target: &Target, labels: &Array1<f64>) -> Warp {
-    let mut sorted = labels.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let (least, median) = (sorted[0], sorted[sorted.len() / 2]);
-    match labels.mean() {
-        _ if target.logarithmic => Warp::Log,
-        Some(mean) if least >= 0.0 && median > 0.0 => {
-            let skewness = ((labels - mean) / labels.std(0.0)).powi(3).sum() / labels.len() as f64;
-            if skewness > MAX_SKEWNESS { Warp::Asinh { scale: median } } else { Warp::Identity }
-        }
-        _ => Warp::Identity,
-    }
+/// The neighbours of each training row, other than itself. `support` lists the searchable rows.
+fn among_themselves(
+    neighbours: &Neighbours,
+    inputs: ArrayView2<f64>,
+    support: &[usize],
+) -> Vec<Vec<Neighbour>> {
+    let mut places = vec![None; inputs.nrows()];
+    support.iter().enumerate().for_each(|(place, &row)| places[row] = Some(place));
+    let search = |(chunk, places): (usize, &[Option<usize>])| {
+        let rows = inputs.slice(s![chunk * CHUNK..chunk * CHUNK + places.len(), ..]);
+        neighbours.of(rows, |row| places[row])
+    };
+    places.par_chunks(CHUNK).enumerate().flat_map_iter(search).collect()
 }
 
-fn kernel(scaler: &Scaler) -> Result<AnyKernel> {
-    let mut terms = Vec::<AnyKernel>::new();
-    for (kind, columns) in &scaler.blocks {
-        match kind {
-            BlockKind::Counts => terms.push(MinMaxTanimoto.on_columns(columns.clone()).into()),
-            BlockKind::Continuous => terms.extend(LENGTHS.map(|length| {
-                let length = Param::fixed(length * (columns.len() as f64).sqrt());
-                Stationary::matern32()
-                    .isotropic()
-                    .lengthscale(length)
-                    .on_columns(columns.clone())
-                    .into()
-            })),
-        }
+fn dense(cases: &[Case], width: usize) -> Array2<f64> {
+    let mut features = Array2::zeros((cases.len(), width));
+    for (row, case) in cases.iter().enumerate() {
+        case.features.entries().for_each(|(column, value)| features[[row, column]] = value);
     }
-    let share = 1.0 / terms.len() as f64;
-    let weight = Param::from(share).with_prior(WEIGHT_PRIOR);
-    Ok(AnyKernel::sum(terms.into_iter().map(|term| term.scaled_by(weight.clone())))?)
+    features
+}
+
+/// A number for each case, which its stereoisomers share.
+fn stereo_groups(cases: &[Case]) -> Vec<usize> {
+    let mut firsts = std::collections::HashMap::new();
+    let group = |(row, case): (usize, &Case)| {
+        *firsts.entry(case.molecule.flat().to_string()).or_insert(row)
+    };
+    cases.iter().enumerate().map(group).collect()
 }
 
 /// Water and chloroform have no flash point, which a model of those that do cannot know.

@@ -19,7 +19,7 @@
 //! let (blocks, groups) = ([Block::continuous("descriptors", 3)], Vec::from_iter(0..40));
 //!
 //! let sweep = Sweep::default().budget(1000);
-//! let ensemble = sweep.fit(features.view(), &blocks, labels.view(), &groups, &|_, _| {})?;
+//! let ensemble = sweep.run(features.view(), &blocks, labels.view(), &groups, &|_, _| {})?.ensemble;
 //! let prediction = ensemble.predict(array![[0.5, 0.0, 0.0]].view())?;
 //! assert!((prediction.mean[0] - 0.5f64.exp()).abs() < 0.1);
 //! # Ok::<(), solv_pipeline::Error>(())

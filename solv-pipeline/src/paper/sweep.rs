@@ -74,6 +74,9 @@ impl Default for Sweep {
 }
 
 impl Sweep {
+    /// The [budget](Self::budget) unless another is set.
+    pub const DEFAULT_BUDGET: usize = 6000;
+
     /// A search over these configurations, each with every output of the net.
     pub fn of(configurations: impl IntoIterator<Item = Configuration>) -> Self {
         Self {
@@ -83,7 +86,7 @@ impl Sweep {
             selection: Selection::default(),
             training: Training::default(),
             folds: 5,
-            budget: 6000,
+            budget: Self::DEFAULT_BUDGET,
         }
     }
 
@@ -117,21 +120,6 @@ impl Sweep {
     /// Each fit costs one step more, to condition the process.
     pub fn budget(self, steps: usize) -> Self {
         Self { budget: steps, ..self }
-    }
-
-    /// The [ensemble](Outcome::ensemble) of [`run`](Self::run).
-    ///
-    /// # Errors
-    /// As for `run`.
-    pub fn fit(
-        &self,
-        features: ArrayView2<f64>,
-        blocks: &[Block],
-        labels: ArrayView1<f64>,
-        groups: &[usize],
-        on_progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> Result<Ensemble> {
-        Ok(self.run(features, blocks, labels, groups, on_progress)?.ensemble)
     }
 
     /// Searches on raw `features`, which may hold NaN. Rows with the same entry in `groups` share a

@@ -23,6 +23,10 @@ fn sample(property: Property, step: usize) -> Dataset {
     Dataset::new(Target::new("y"), rows.collect()).unwrap()
 }
 
+fn named(id: &str, dataset: Dataset) -> Dataset {
+    Dataset::new(Target::new(id), dataset.rows().to_vec()).unwrap()
+}
+
 fn estimates(model: &Model, smiles: &[&str]) -> Vec<Vec<Estimate>> {
     let molecules: Vec<Molecule> = smiles.iter().map(|smiles| smiles.parse().unwrap()).collect();
     model.estimate(&molecules).into_iter().map(Result::unwrap).collect()

@@ -1,10 +1,7 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
-use solv_data::{Chem21Rank, Estimate, HazardCode, Listing, Property};
-
-pub(super) const ZERO_CELSIUS: f64 = 273.15;
-
+use solv_data::{Chem21Rank, Estimate, HazardCode, Listing, Property, ZERO_CELSIUS};
 /// Why a compound was dropped.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]

@@ -1,9 +1,8 @@
 use std::ops::RangeInclusive;
 
-use solv_data::{Compound, Hazards, Listing, Origin, Property};
+use solv_data::{Compound, Hazards, Listing, Origin, Property, ZERO_CELSIUS};
 use solv_graph::{Pattern, element_symbol};
 
-use super::reason::ZERO_CELSIUS;
 use super::{HazardPolicy, Reason, reactive};
 use crate::error::Allowed;
 use crate::{Error, Result};

@@ -1,3 +1,4 @@
+mod evaluate;
 mod train;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,22 @@ use solv_graph::element_symbol;
 use crate::output::OutputArgs;
 use crate::progress::say;
 
-/// Download, convert or train DimeNet weights
+/// Which net to run.
+#[derive(Args)]
+pub struct WeightsArgs {
+    /// A file from `solv weights`, a PyG state dict or a TensorFlow checkpoint [default: the
+    /// bundled DimeNet++]
+    #[arg(long, value_name = "PATH")]
+    pub weights: Option<PathBuf>,
+}
+
+impl WeightsArgs {
+    pub fn load(&self) -> Result<Model> {
+        Ok(self.weights.as_ref().map_or_else(|| Ok(Model::bundled()), Model::load)?)
+    }
+}
+
+/// Download, convert, train or score DimeNet weights
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
@@ -24,6 +40,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 enum Action {
     Convert(Convert),
+    Evaluate(evaluate::Evaluate),
     Fetch(Fetch),
     Train(train::Train),
 }
@@ -45,6 +62,9 @@ struct Convert {
     /// The elements that it was trained on, such as H,C,N,O,F
     #[arg(long, value_name = "SYMBOLS", value_delimiter = ',', value_parser = parse_element)]
     elements: Option<Vec<u8>>,
+    /// A JSON file with the outputs, their read-outs, the elements and a notice
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["outputs", "elements"])]
+    card: Option<PathBuf>,
     /// Its cut-off in ångström, if not 5
     #[arg(long)]
     cutoff: Option<f64>,
@@ -84,6 +104,7 @@ impl Arguments {
         let destination = output.output.as_deref();
         let (model, path) = match self.action {
             Action::Convert(convert) => convert.run(destination)?,
+            Action::Evaluate(evaluate) => return evaluate.run(output),
             Action::Fetch(fetch) => fetch.run(destination)?,
             Action::Train(train) => return train.run(destination, &output.to_stdout()),
         };
@@ -93,7 +114,7 @@ impl Arguments {
 
 impl Convert {
     fn run(self, destination: Option<&Path>) -> Result<(Model, PathBuf)> {
-        let model = Model::load_with(&self.path, &self.options())?;
+        let model = Model::load_with(&self.path, &self.options()?)?;
         if let Some(notice) = &model.card().notice {
             say(notice);
         }
@@ -102,17 +123,25 @@ impl Convert {
         Ok((model, path))
     }
 
-    fn options(&self) -> LoadOptions {
+    fn card(&self) -> Result<ModelCard> {
+        if let Some(path) = &self.card {
+            let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(path)?)?);
+            return read().with_context(|| path.display().to_string());
+        }
         let mut card = ModelCard::default().with_outputs(self.outputs.clone());
         card.elements = self.elements.clone().map(FromIterator::from_iter);
-        let mut options = LoadOptions::default().with_card(card);
+        Ok(card)
+    }
+
+    fn options(&self) -> Result<LoadOptions> {
+        let mut options = LoadOptions::default().with_card(self.card()?);
         options.cutoff = self.cutoff;
         options.envelope_exponent = self.envelope_exponent;
         options.angle = self.angle.map(|angle| match angle {
             AngleName::AtReceiver => Angle::AtReceiver,
             AngleName::AtMiddle => Angle::AtMiddle,
         });
-        options
+        Ok(options)
     }
 
     /// In the current folder, and never the name of the input.

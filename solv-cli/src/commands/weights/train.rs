@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use serde_json::json;
-use solv_data::table::Cell;
-use solv_dimenet::train::{Score, Split, Trainer, TrainingConfig};
+use solv_dimenet::train::{Split, Trainer, TrainingConfig};
 use solv_dimenet::{Model, NetConfig};
+
+use super::evaluate::write_scores;
 
 use crate::output::OutputArgs;
 use crate::progress::{Bar, say};
@@ -24,8 +24,8 @@ pub struct Train {
     /// Labelled geometries, as JSON Lines
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// Start from these weights, and not from random ones
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["channels", "blocks"])]
+    /// Start from these weights, or from `bundled`, and not from random ones
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["channels", "blocks", "cutoff"])]
     from: Option<PathBuf>,
     /// The width of a new net
     #[arg(long, value_name = "N", default_value_t = 64)]
@@ -33,6 +33,9 @@ pub struct Train {
     /// Its number of interaction blocks
     #[arg(long, value_name = "N", default_value_t = 3)]
     blocks: usize,
+    /// The distance in ångström below which its atoms exchange messages
+    #[arg(long, value_name = "DISTANCE", default_value_t = 5.0)]
+    cutoff: f64,
     /// Passes over the training molecules
     #[arg(long, value_name = "N", default_value_t = TrainingConfig::new().epochs)]
     epochs: usize,
@@ -81,16 +84,17 @@ impl Train {
         drop(bar);
         model.save(path)?;
 
-        let scores = model.evaluate(&held_out)?;
-        let json = json!({ "path": path.display().to_string(), "held_out": scores });
-        let headings = ["target", "unit", "held_out", "skipped", "mae", "rmse", "r2"];
-        output.document(&json, &headings, scores.iter().map(cells).collect())
+        write_scores(&model, &held_out, output)
     }
 
     fn trainer(&self) -> Result<Trainer> {
         let trainer = match &self.from {
+            Some(path) if path == "bundled" => Trainer::fine_tune(Model::bundled()),
             Some(path) => Trainer::fine_tune(Model::load(path)?),
-            None => Trainer::new(NetConfig::compact(self.channels).with_num_blocks(self.blocks)),
+            None => {
+                let compact = NetConfig::compact(self.channels);
+                Trainer::new(compact.with_num_blocks(self.blocks).with_cutoff(self.cutoff))
+            }
         };
         let config = TrainingConfig::new()
             .with_epochs(self.epochs)
@@ -99,13 +103,4 @@ impl Train {
             .with_seed(self.seed);
         Ok(trainer.with_config(config))
     }
-}
-
-fn cells(score: &Score) -> Vec<Cell> {
-    let mut cells = vec![score.name.as_str().into(), score.unit.as_str().into()];
-    cells.extend([score.count, score.skipped].map(|count| Cell::Number(count as f64, 0)));
-    cells.extend([Some(score.mae), Some(score.rmse), score.r2].map(|value| {
-        value.filter(|value| value.is_finite()).map_or(Cell::Empty, |value| Cell::Number(value, 4))
-    }));
-    cells
 }
