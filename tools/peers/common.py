@@ -12,17 +12,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 THREADS = 2
+# The allocator settings are a favour to the peers; we run as users would.
+OUR_ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}
 
 
 def criterion_ms(package: str, bench: str, pattern: str = "") -> dict[str, float]:
     """Run one of our criterion benchmarks; return the median milliseconds by benchmark id."""
-    # The allocator settings are a favour to the peers; we run as users would.
-    env = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}
     with tempfile.TemporaryDirectory() as home:
         subprocess.run(
             ["cargo", "bench", "--package", package, "--bench", bench, "--", pattern],
             cwd=ROOT,
-            env=env | {"CRITERION_HOME": home},
+            env=OUR_ENVIRONMENT | {"CRITERION_HOME": home},
             stdout=sys.stderr,
             check=True,
         )
@@ -32,6 +32,14 @@ def criterion_ms(package: str, bench: str, pattern: str = "") -> dict[str, float
             name = json.loads(path.read_text())["full_id"]
             medians[name] = estimates["median"]["point_estimate"] / 1e6
     return medians
+
+
+def executable(package: str, kind: str, name: str) -> str:
+    """Build one of our programs, whose `kind` is `--bin` or `--example`; return its path."""
+    build = ["cargo", "build", "--release", "-p", package, kind, name, "--message-format", "json"]
+    messages = subprocess.check_output(build, cwd=ROOT, text=True).splitlines()
+    paths = (json.loads(message).get("executable") for message in messages)
+    return next(path for path in paths if path and Path(path).stem == name)
 
 
 def median_ms(work: Callable[[], object], repeats: int = 5) -> float:

@@ -8,7 +8,6 @@ Our time includes building them; that of `solv embed` also reading an SDF and wr
 
 import functools
 import json
-import os
 import re
 import subprocess
 import sys
@@ -23,7 +22,7 @@ import torch
 from rdkit import Chem
 from torch_geometric.nn.models import dimenet, dimenet_utils
 
-from .common import ROOT, THREADS, criterion_ms, median_ms, report
+from .common import OUR_ENVIRONMENT, ROOT, THREADS, criterion_ms, executable, median_ms, report
 
 SDF = ROOT / "solv-dimenet/benches/molecules128.sdf"
 CUTOFF = 5.0
@@ -126,23 +125,16 @@ def peer_ms(case: Case, model: torch.nn.Module, molecules: list[Chem.Mol]) -> tu
     return min(times)
 
 
-def solv_binary() -> str:
-    build = ["cargo", "build", "--release", "--package", "solv-cli", "--message-format", "json"]
-    messages = subprocess.check_output(build, cwd=ROOT, text=True).splitlines()
-    executables = (json.loads(message).get("executable") for message in messages)
-    return next(path for path in executables if path and Path(path).stem == "solv")
-
-
 def embed_command(model: torch.nn.Module, molecules: list[Chem.Mol]) -> tuple[float, float, float]:
     """Run `solv embed` with PyG's weights: its time, its memory, and how far it is from PyG."""
-    env = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}
     with tempfile.TemporaryDirectory() as folder:
         weights, sdf, output = (Path(folder, name) for name in ("w.pt", "in.sdf", "out.json"))
         torch.save(model.state_dict(), weights)
         sdf.write_text(SDF_COPIES * SDF.read_text())
-        command = [solv_binary(), "embed", f"--weights={weights}", f"-i{sdf}", f"-o{output}"]
+        solv = executable("solv-cli", "--bin", "solv")
+        command = [solv, "embed", f"--weights={weights}", f"-i{sdf}", f"-o{output}"]
         start, kilobytes = time.perf_counter(), 0
-        with subprocess.Popen(command, env=env) as process:
+        with subprocess.Popen(command, env=OUR_ENVIRONMENT) as process:
             # `getrusage` would count this process's memory, which the child has until `exec`.
             while process.poll() is None:
                 status = Path(f"/proc/{process.pid}/status").read_text()

@@ -26,7 +26,7 @@ from rdkit.Chem import Descriptors
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 
-from .common import ROOT, THREADS, criterion_ms, median_ms, report
+from .common import OUR_ENVIRONMENT, ROOT, THREADS, criterion_ms, median_ms, report
 
 # Each is "inference/kernel/rows x columns", as in benches/gp.rs, with the speed-up to reach.
 # GPyTorch has only the product form of the spectral mixture, so both of ours are set against it.
@@ -115,9 +115,9 @@ def as_files(*tables: np.ndarray) -> Iterator[list[str]]:
 
 def holdout(program: list[str], files: list[str], options: str, runs: int = 1) -> dict[str, float]:
     """The JSON of a program that fits one file and predicts another, with its median time."""
-    env = {key: value for key, value in os.environ.items() if not key.startswith("MALLOC_")}
     command = [*program, "--", *files, *options.split()]
-    results = [json.loads(subprocess.check_output(command, cwd=ROOT, env=env)) for _ in range(runs)]
+    run = partial(subprocess.check_output, command, cwd=ROOT, env=OUR_ENVIRONMENT)
+    results = [json.loads(run()) for _ in range(runs)]
     return results[0] | {"ms": statistics.median(result["ms"] for result in results)}
 
 

@@ -3,21 +3,27 @@
 import multiprocessing
 
 from rdkit import Chem, rdBase
-from rdkit.Chem import Descriptors, rdDistGeom, rdForceFieldHelpers
+from rdkit.Chem import Descriptors, rdDistGeom
+from rdkit.Chem.rdForceFieldHelpers import MMFFOptimizeMolecule, UFFOptimizeMolecule
 
 from .common import ROOT, THREADS, criterion_ms, median_ms, report
 
 CASE = "batch/conformer_and_descriptors"
 
 
-def conformer_and_descriptors(smiles: str) -> None:
-    molecule = Chem.MolFromSmiles(smiles)
-    Descriptors.CalcMolDescriptors(molecule)
+def conformer(molecule: Chem.Mol) -> Chem.Mol:
     embedded = Chem.AddHs(molecule)
     if rdDistGeom.EmbedMolecule(embedded, randomSeed=42) < 0:
         rdDistGeom.EmbedMolecule(embedded, randomSeed=42, useRandomCoords=True)
-    if rdForceFieldHelpers.MMFFOptimizeMolecule(embedded, maxIters=2000) < 0:
-        rdForceFieldHelpers.UFFOptimizeMolecule(embedded, maxIters=2000)
+    if embedded.GetNumConformers() and MMFFOptimizeMolecule(embedded, maxIters=2000) < 0:
+        UFFOptimizeMolecule(embedded, maxIters=2000)
+    return embedded
+
+
+def conformer_and_descriptors(smiles: str) -> None:
+    molecule = Chem.MolFromSmiles(smiles)
+    Descriptors.CalcMolDescriptors(molecule)
+    conformer(molecule)
 
 
 def main() -> None:
