@@ -241,3 +241,11 @@ fn a_cache_is_never_half_used() {
     fs::remove_file(&manifest).unwrap();
     assert_eq!(load().unwrap().compounds(), CATALOGUE.compounds());
 }
+
+/// Never change the fixture: it stands for what users have stored.
+#[test]
+fn a_cache_of_format_1_still_opens() {
+    let cache = Cache::at(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/cache-1"));
+    let catalogue = CATALOGUE.clone().with_cache(&cache).unwrap();
+    assert_eq!([codes(&catalogue, "nonane"), codes(&catalogue, "testol")], ["H226 H373", "H360"]);
+}

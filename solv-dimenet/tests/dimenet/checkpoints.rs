@@ -75,6 +75,15 @@ fn our_file_keeps_the_architecture_and_the_card() {
     assert_eq!(saved(&loaded), saved(&seeded(1)));
 }
 
+/// The file was converted from `dimenet_pp.pt`. Never regenerate it.
+#[test]
+fn a_file_of_format_1_still_opens() {
+    let stored = Model::load(fixture("format-1.safetensors")).unwrap();
+    let predict = |model: &Model| model.predict(&[molecule("water")]).remove(0).unwrap();
+    assert_eq!(predict(&stored), predict(&small_model("dimenet_pp")));
+    assert_eq!(stored.card().outputs, [Output::new("mu", "D")]);
+}
+
 #[test]
 fn an_exported_state_dict_is_the_one_that_pyg_wrote() {
     let folder = tempfile::tempdir().unwrap();

@@ -3,6 +3,7 @@
 mod featurizers;
 mod files;
 mod golden;
+mod hostile;
 mod properties;
 mod refusals;
 
