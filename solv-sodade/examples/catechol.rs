@@ -17,6 +17,7 @@ use std::sync::Arc;
 use atomic_write_file::AtomicWriteFile;
 use ndarray::Array1;
 use solv_data::Catalogue;
+use solv_dimenet::DimeNetFeaturizer;
 use solv_sodade::yields::catechol::Task;
 use solv_sodade::yields::{
     DescriptorTable, HeadConfig, Learner, Representation, Run, SolventParameters, Validation,
@@ -27,7 +28,8 @@ use solv_sodade::{SodadeFeaturizer, spange};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SEEDS: u64 = 5;
-const REPRESENTATIONS: [&str; 6] = ["spange", "sodade", "parameters", "acs", "fragprints", "drfp"];
+const REPRESENTATIONS: [&str; 7] =
+    ["spange", "sodade", "parameters", "dimenet", "acs", "fragprints", "drfp"];
 /// The model of record averages both learners on these, the three that describe a solvent by
 /// its polarity and hydrogen bonding.
 const CONSENSUS: [&str; 3] = ["spange", "sodade", "parameters"];
@@ -39,6 +41,7 @@ fn representation(row: &str, folder: &Path) -> Result<Representation> {
         "acs" => table("acs_pca_descriptors_lookup.csv"),
         "fragprints" => table("fragprints_lookup.csv"),
         "drfp" => table("drfps_catechol_lookup.csv"),
+        "dimenet" => Ok(Representation::Features(Arc::new(DimeNetFeaturizer::default()))),
         "parameters" => Ok(Representation::Features(Arc::new(SolventParameters::new(
             "catalogue",
             Catalogue::bundled(),

@@ -67,7 +67,7 @@ enum Benchmark {
 
 impl Arguments {
     pub fn run(self, context: &Context, output: &OutputArgs) -> Result<()> {
-        let catalogue = context.catalogue()?;
+        let catalogue = context.complete_catalogue()?;
         let trainer = self.model.trainer(&catalogue)?;
         let usual = match self.catechol {
             Some(_) => Columns::new(catechol::CONDITIONS, catechol::YIELDS),
