@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
 use clap::{ArgMatches, Args, ValueEnum};
 use serde::Serialize;
+use serde_json::json;
 use solv_data::table::{self, Cell, Writer};
 
 #[derive(Args, Clone)]
@@ -115,8 +116,9 @@ impl OutputArgs {
         let Some(format) = self.format().of_table() else {
             return Ok(Records::Json { sink: self.open()?, is_empty: true });
         };
+        let columns = headings.len();
         let headings = headings.iter().map(|heading| heading.as_ref().into()).collect();
-        Ok(Records::Table(Writer::new(self.open()?, format, headings)?))
+        Ok(Records::Table { writer: Writer::new(self.open()?, format, headings)?, columns })
     }
 
     fn open(&self) -> Result<Sink> {
@@ -133,7 +135,7 @@ impl OutputArgs {
 /// Results being written one by one.
 pub enum Records {
     Json { sink: Sink, is_empty: bool },
-    Table(Writer<Sink>),
+    Table { writer: Writer<Sink>, columns: usize },
 }
 
 impl Records {
@@ -148,9 +150,20 @@ impl Records {
                 sink.write_all(if std::mem::take(is_empty) { b"[\n" } else { b",\n" })?;
                 sink.write_all(&serde_json::to_vec(json)?)?;
             }
-            Self::Table(writer) => rows().into_iter().try_for_each(|row| writer.row(row))?,
+            Self::Table { writer, .. } => rows().into_iter().try_for_each(|row| writer.row(row))?,
         }
         Ok(())
+    }
+
+    /// Writes a bad row in its own place. A table has the input first and the error last.
+    pub fn write_failure(&mut self, input: &str, error: &impl ToString) -> Result<()> {
+        let error = error.to_string();
+        let gap = match self {
+            Self::Json { .. } => Vec::new(),
+            Self::Table { columns, .. } => vec![Cell::Empty; *columns - 2],
+        };
+        let row = [vec![input.into()], gap, vec![(&error).into()]].concat();
+        self.write(&json!({ "input": input, "error": error }), || vec![row])
     }
 
     pub fn finish(self) -> Result<()> {
@@ -159,7 +172,7 @@ impl Records {
                 sink.write_all(if is_empty { b"[]\n" } else { b"\n]\n" })?;
                 sink.finish()
             }
-            Self::Table(writer) => writer.finish()?.finish(),
+            Self::Table { writer, .. } => writer.finish()?.finish(),
         }
     }
 }

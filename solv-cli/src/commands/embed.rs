@@ -1,10 +1,10 @@
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use serde_json::json;
 use solv_data::table::Cell;
 use solv_dimenet::{Embedding, Model, Pooling};
-use std::collections::BTreeMap;
 
 use super::weights::WeightsArgs;
 use crate::context::Context;
@@ -52,8 +52,7 @@ impl Arguments {
         let catalogue = context.catalogue()?;
         let batches = self.input.batches(&catalogue)?;
         let with_features = !output.is_for_reading();
-        let headings = headings(&model, with_features);
-        let mut records = output.records(&headings)?;
+        let mut records = output.records(&headings(&model, with_features))?;
         let mut flagged = 0;
         for batch in batches {
             let found = batch.iter().filter_map(|row| row.found.as_ref().ok());
@@ -75,11 +74,7 @@ impl Arguments {
                     }
                     Err(error) => {
                         context.report_bad_row(&error);
-                        let (error, gap) =
-                            (error.to_string(), vec![Cell::Empty; headings.len() - 2]);
-                        let failure =
-                            || vec![[vec![input.into()], gap, vec![(&error).into()]].concat()];
-                        records.write(&json!({ "input": input, "error": error }), failure)?;
+                        records.write_failure(input, &error)?;
                     }
                 }
             }

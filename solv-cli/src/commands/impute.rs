@@ -3,7 +3,6 @@ use std::collections::BTreeMap;
 use anyhow::{Context as _, Result, bail};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
-use serde_json::json;
 use solv_data::table::Cell;
 use solv_data::{Catalogue, Compound, Entry, Error, Estimate, Found, Origin, Property, Values};
 use solv_sodade::{GpImputer, Impute, Imputer, Record, Transformer, spange};
@@ -105,15 +104,7 @@ impl Arguments {
                     Ok(imputation) => records.write(&imputation, || cells(&imputation))?,
                     Err(error) => {
                         context.report_bad_row(&error);
-                        let (input, error) = (entry.input(), error.to_string());
-                        let row = [
-                            vec![input.into()],
-                            vec![Cell::Empty; HEADINGS.len() - 2],
-                            vec![(&error).into()],
-                        ];
-                        records.write(&json!({ "input": input, "error": error }), || {
-                            vec![row.concat()]
-                        })?;
+                        records.write_failure(entry.input(), &error)?;
                     }
                 }
             }

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::{Serialize, Serializer};
-use serde_json::json;
 use solv_data::table::Cell;
 use solv_data::{Catalogue, Compound, Estimate, Found, Origin, Profile, Property};
 use solv_pipeline::{Assessment, Target};
@@ -102,9 +101,7 @@ impl Arguments {
                     Ok(prediction) => records.write(&prediction, || layout.rows(&prediction))?,
                     Err(error) => {
                         context.report_bad_row(&error);
-                        let (input, error) = (entry.input(), error.to_string());
-                        let json = json!({ "input": input, "error": error });
-                        records.write(&json, || layout.failure(input, &error))?;
+                        records.write_failure(entry.input(), &error)?;
                     }
                 }
             }
@@ -185,10 +182,5 @@ impl Layout<'_> {
             vec![molecule.into(), (*id).into(), value, sd, origin, unit.into(), source.into()]
         };
         properties.iter().enumerate().map(row).collect()
-    }
-
-    fn failure(&self, input: &str, error: &str) -> Vec<Vec<Cell>> {
-        let gap = vec![Cell::Empty; self.headings().len() - 2];
-        vec![[vec![input.into()], gap, vec![error.into()]].concat()]
     }
 }
