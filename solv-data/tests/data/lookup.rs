@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use solv_data::{Error, Reading};
 
 use crate::CATALOGUE;
@@ -54,7 +56,7 @@ fn a_name_is_never_silently_read_as_smiles() {
     assert_eq!((co.compound.unwrap().name(), co.is_doubtful), ("Methanol", true));
     assert!(!CATALOGUE.resolve("smiles:CO").unwrap().is_doubtful);
     assert!(!CATALOGUE.resolve("CCO").unwrap().is_doubtful);
-    assert!(matches!(CATALOGUE.resolve("name:CO"), Err(Error::NotFound { .. })));
+    assert_matches!(CATALOGUE.resolve("name:CO"), Err(Error::NotFound { .. }));
 
     for unknown in ["NBS", "NOP", "PCB"] {
         assert!(refusal(unknown).contains(&format!("write `smiles:{unknown}`")));

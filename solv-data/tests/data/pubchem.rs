@@ -1,5 +1,6 @@
 //! Look-ups against a stand-in for PubChem, whose made-up hazards are not the real ones.
 
+use std::assert_matches;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -150,7 +151,7 @@ fn a_failed_look_up_is_an_error_and_is_not_kept() {
 fn a_name_for_several_structures_is_refused() {
     let server = serving(properties(&[(7, "CCCO"), (8, "CC(C)O")]), view(&[]));
     let outcome = client(&server, &empty_cache().1).look_up(&query("testanol"));
-    assert!(matches!(outcome, Err(Error::Ambiguous { .. })), "{outcome:?}");
+    assert_matches!(outcome, Err(Error::Ambiguous { .. }));
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::Cursor;
 
 use proptest::prelude::*;
@@ -40,7 +41,7 @@ fn an_ambiguous_or_odd_number_is_an_error() {
 fn an_endless_row_is_refused() {
     let source = std::io::Read::chain(&b"key,y\n"[..], std::io::repeat(b'x'));
     let rows: Vec<_> = Table::from_reader("t", source, &["key"]).unwrap().collect();
-    assert!(matches!(&rows[..], [Err(error)] if error.to_string().contains("bytes long")));
+    assert_matches!(&rows[..], [Err(error)] if error.to_string().contains("bytes long"));
 }
 
 #[test]

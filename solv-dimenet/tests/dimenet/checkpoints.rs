@@ -1,5 +1,6 @@
 //! Weight files: round trips, and refusing those that are damaged or do not fit.
 
+use std::assert_matches;
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
@@ -126,7 +127,7 @@ fn a_tensor_that_does_not_fit_is_named() {
 fn a_state_dict_like_those_of_old_pyg_needs_its_angle_stated() {
     let bytes =
         edited("dimenet_pp", |tensors| tensors.retain(|name, _| !name.contains("after_skip.1")));
-    assert!(matches!(Model::from_bytes(&bytes), Err(Error::AmbiguousAngle)));
+    assert_matches!(Model::from_bytes(&bytes), Err(Error::AmbiguousAngle));
     let model = load_bytes(&bytes, &LoadOptions::default().with_angle(Angle::AtReceiver)).unwrap();
     assert_eq!(model.net().config().angle, Angle::AtReceiver);
 }

@@ -1,5 +1,7 @@
 //! Untrained elements, limits of size, pooling and the featurizer.
 
+use std::assert_matches;
+
 use ndarray::{Axis, s};
 use solv_dimenet::{
     DimeNetFeaturizer, Error, LoadOptions, Model, ModelCard, Output, Pooling, Published,
@@ -38,9 +40,9 @@ fn a_refused_molecule_spoils_no_other() {
     let americium = Geometry::new(vec![95], [[0.0; 3]]).unwrap();
     let model = small_model("dimenet_pp");
     let results = model.predict(&[americium, cube(300), cube(180), molecule("water")]);
-    assert!(matches!(results[0], Err(Error::UnknownElement { atomic_number: 95 })));
-    assert!(matches!(results[1], Err(Error::TooLarge { what: "edges", .. })));
-    assert!(matches!(results[2], Err(Error::TooLarge { what: "triplets", .. })));
+    assert_matches!(results[0], Err(Error::UnknownElement { atomic_number: 95 }));
+    assert_matches!(results[1], Err(Error::TooLarge { what: "edges", .. }));
+    assert_matches!(results[2], Err(Error::TooLarge { what: "triplets", .. }));
     assert_eq!(
         results[3].as_ref().unwrap(),
         model.predict(&[molecule("water")])[0].as_ref().unwrap()
@@ -53,7 +55,7 @@ fn a_card_must_fit_its_net() {
         ModelCard::default().with_outputs([Output::new("a", ""), Output::new("b", "")]);
     for card in [two_outputs, ModelCard::default().with_elements([0])] {
         let model = Model::new(small_model("dimenet").net().clone(), card);
-        assert!(matches!(model, Err(Error::Setting { .. })));
+        assert_matches!(model, Err(Error::Setting { .. }));
     }
 }
 

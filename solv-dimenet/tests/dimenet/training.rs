@@ -1,5 +1,6 @@
 //! The trainer, on a task whose labels follow from each geometry by a formula.
 
+use std::assert_matches;
 use std::ops::ControlFlow::{Break, Continue};
 
 use approx::assert_relative_eq;
@@ -152,8 +153,8 @@ fn a_resumed_run_equals_an_uninterrupted_one_whatever_is_held_out() {
         })
     };
     // Within an epoch, at the end of one, and when nothing is left.
-    assert!(matches!(run(2), Err(Error::Stopped { step: 2 })));
-    assert!(matches!(run(6), Err(Error::Stopped { step: 6 })));
+    assert_matches!(run(2), Err(Error::Stopped { step: 2 }));
+    assert_matches!(run(6), Err(Error::Stopped { step: 6 }));
     let expected = briefly_trained().checksum();
     assert_eq!(
         [run(9), run(0)].map(|model| model.unwrap().checksum()),

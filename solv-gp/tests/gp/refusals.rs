@@ -1,5 +1,7 @@
 //! Bad data, settings and saved models give errors that name the cause, and never a panic.
 
+use std::assert_matches;
+
 use ndarray::{Array2, array};
 use serde_json::Value;
 use solv_gp::kernel::{AnyKernel, Coregion, KernelExt, SpectralMixture, Stationary};
@@ -61,7 +63,7 @@ fn bad_settings() {
 fn an_exact_fit_beyond_memory_is_refused() {
     let table = Table::smooth(2, 1_000_000, 1);
     let refusal = GpBuilder::default().fit_exact(&table.data());
-    assert!(matches!(refusal, Err(Error::TooLarge { rows: 1_000_000, .. })));
+    assert_matches!(refusal, Err(Error::TooLarge { rows: 1_000_000, .. }));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Faults that users of other GP libraries reported, each as the behaviour they should have had.
 
+use std::assert_matches;
+
 use ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use solv_gp::kernel::{AnyKernel, Kernel, KernelExt, SpectralForm, SpectralMixture, Stationary};
 use solv_gp::mean::ZeroMean;
@@ -88,10 +90,10 @@ fn a_kernel_starts_on_the_features_that_it_sees() {
     let mut objective =
         GpBuilder::new(SpectralMixture::new(3)).objective(&data, Inference::Exact).unwrap();
     assert_eq!(objective.evaluate_on(&data).unwrap().1.dim(), (60, 2));
-    assert!(matches!(
+    assert_matches!(
         objective.evaluate_on(&raw.data()),
         Err(Error::Shape { expected: 2, found: 12, .. })
-    ));
+    );
 
     let subset = started(SpectralMixture::new(3).on_columns([3, 9]), &raw);
     assert!(subset.kernel().components().all(|(_, means, _)| means.len() == 2));

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use solv_graph::{Error, Geometry, Molecule, SdfReader, limits};
 
 use crate::golden::RDKIT;
@@ -41,7 +43,7 @@ fn heavy_atoms_alone_give_a_molecule_but_no_geometry() {
 fn coincident_atoms_are_named() {
     let block = mol_block("3D", &[("C", [1.0; 3]), ("O", [1.01; 3])], &[[1, 2]]);
     let error = Molecule::from_mol_block(&block).unwrap_err();
-    assert!(matches!(error, Error::CoincidentAtoms { first: 1, second: 2, .. }), "{error}");
+    assert_matches!(error, Error::CoincidentAtoms { first: 1, second: 2, .. });
 }
 
 #[test]
@@ -72,7 +74,7 @@ fn a_bad_sdf_record_spoils_no_other() {
 #[test]
 fn an_endless_sdf_record_is_refused() {
     let records: Vec<_> = SdfReader::new(std::io::BufReader::new(std::io::repeat(b'x'))).collect();
-    assert!(matches!(records[..], [Err(Error::TooLarge { limit: limits::MAX_RECORD_BYTES, .. })]));
+    assert_matches!(records[..], [Err(Error::TooLarge { limit: limits::MAX_RECORD_BYTES, .. })]);
 }
 
 #[test]

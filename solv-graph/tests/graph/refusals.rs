@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use solv_graph::{Error, Geometry, Molecule, Pattern, RadiusGraph};
 
 use crate::molecule;
@@ -68,7 +70,7 @@ fn the_seed_decides_the_conformer() {
 fn a_runaway_pattern_is_an_error() {
     let fused = molecule("c1cc2ccc3ccc4ccc5ccc6ccc1c1c2c3c4c5c61");
     assert!(Pattern::new("*.*.*.*.*.*.*.*").unwrap().matches(&fused).is_err());
-    assert!(matches!(Pattern::new("[C"), Err(Error::Syntax { format: "SMARTS", .. })));
+    assert_matches!(Pattern::new("[C"), Err(Error::Syntax { format: "SMARTS", .. }));
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::Cursor;
 
 use solv_data::table::Table;
@@ -42,7 +43,7 @@ fn a_saved_model_takes_a_later_export_but_not_another_models() {
     assert!((estimates(&later, &["CCCCCC"])[0][0].value - 60.0).abs() < 5.0);
     let reordered = read("smiles,model,parity,size\nCCCCCC,m/1,0,6\n").unwrap();
     for other in [alkanes("m/2", &known), reordered] {
-        assert!(matches!(Model::from_bytes(&bytes, other), Err(Error::WrongFeaturizer { .. })));
+        assert_matches!(Model::from_bytes(&bytes, other), Err(Error::WrongFeaturizer { .. }));
     }
 }
 

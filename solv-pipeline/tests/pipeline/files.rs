@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use solv_data::Property;
 use solv_pipeline::paper::Sweep;
 use solv_pipeline::{Error, Model, Pipeline, default_featurizer};
@@ -30,12 +32,12 @@ fn a_saved_model_predicts_as_the_fitted_one() {
 #[test]
 fn a_wrong_file_or_featurizer_is_an_error() {
     let bytes = Pipeline::new().fit(&[sample(Property::HansenD, 200)]).unwrap().to_bytes().unwrap();
-    assert!(matches!(Model::from_bytes(&bytes, Atoms), Err(Error::WrongFeaturizer { .. })));
+    assert_matches!(Model::from_bytes(&bytes, Atoms), Err(Error::WrongFeaturizer { .. }));
 
     let load = |bytes: &[u8]| Model::from_bytes(bytes, default_featurizer());
     let mut newer = bytes.clone();
     newer[11] = 9;
-    assert!(matches!(load(&newer), Err(Error::OtherFormat { found: 9, .. })));
+    assert_matches!(load(&newer), Err(Error::OtherFormat { found: 9, .. }));
     // The first 25 bytes are headers, parts of which carry nothing.
     for place in (25..bytes.len()).step_by(97) {
         let mut damaged = bytes.clone();
@@ -43,9 +45,9 @@ fn a_wrong_file_or_featurizer_is_an_error() {
         match load(&damaged) {
             // Some bits of a compressed stream can change and still spell the same data.
             Ok(model) => assert!(model.to_bytes().unwrap() == bytes, "byte {place}"),
-            Err(error) => assert!(matches!(error, Error::Corrupt(_)), "byte {place}: {error}"),
+            Err(error) => assert_matches!(error, Error::Corrupt(_), "byte {place}: {error}"),
         }
-        assert!(matches!(load(&bytes[..place - 25]), Err(Error::Corrupt(_))), "cut at {place}");
+        assert_matches!(load(&bytes[..place - 25]), Err(Error::Corrupt(_)), "cut at {place}");
     }
 }
 

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use solv_data::{Estimate, Origin, Property};
 use solv_graph::{Block, Features, Featurizer, Molecule, featurize_each};
 use solv_pipeline::{Dataset, Error, Folds, Model, Pipeline, Target, ZeroRule};
@@ -54,10 +56,10 @@ fn bad_labels_are_named() {
     assert_eq!(refusal("y", f64::NAN), "`y` of CCC is NaN, which is not finite");
     assert!(refusal("permittivity", 0.0).ends_with("not positive"));
     assert!(refusal("melting_point_k", -40.0).ends_with("not physically possible"));
-    assert!(matches!(
+    assert_matches!(
         Dataset::new(Target::new("y"), rows(&[("C", 1.0)])),
         Err(Error::Rows { found: 1, .. })
-    ));
+    );
 }
 
 /// The number of atoms, which is undefined for water and an error for a ring.

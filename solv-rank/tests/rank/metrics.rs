@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use approx::assert_relative_eq;
 use ndarray::{Array2, array};
 use proptest::prelude::*;
@@ -95,7 +97,7 @@ fn bad_input_is_refused() {
     assert!(Profiles::new(array![[1.0]].view(), array![[0.0]].view()).is_err());
     assert_eq!(Mahalanobis::new(&[0.0]), Err(Error::NoWeight));
     assert!(Euclidean::new(&[-1.0], &[1.0]).is_err() && Euclidean::new(&[1.0], &[0.0]).is_err());
-    assert!(matches!(nearest(&Euclidean::hansen(), &one, &one, 1), Err(Error::Shape { .. })));
+    assert_matches!(nearest(&Euclidean::hansen(), &one, &one, 1), Err(Error::Shape { .. }));
     let none = profiles(Array2::zeros((0, 1)), 1.0);
     assert_eq!(
         nearest(&Mahalanobis::new(&[1.0]).unwrap(), &none, &one, 1),
