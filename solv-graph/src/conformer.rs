@@ -11,12 +11,18 @@ use crate::{Error, Geometry, Molecule, Pattern, Result};
 /// Attempts from each of the two kinds of starting point.
 const ATTEMPTS: u32 = 25;
 const RELAXATION_STEPS: u32 = 2000;
+/// The force fields crush an octahedron: SF₆ would come out with a dipole of 10 D.
+const MAX_NEIGHBOURS: usize = 5;
 // RDKit's cut-offs for non-bonded terms.
 const MMFF_CUTOFF: f64 = 100.0;
 const UFF_CUTOFF: f64 = 10.0;
 
 pub(crate) fn generate(molecule: &Molecule, seed: u32) -> Result<Geometry> {
     let graph = chematic_chem::add_hydrogens(molecule.graph());
+    if graph.atoms().any(|(atom, _)| graph.degree(atom) > MAX_NEIGHBOURS) {
+        let reason = format!("an atom has more than {MAX_NEIGHBOURS} neighbours");
+        return Err(Error::NoConformer { smiles: molecule.to_string(), reason });
+    }
     let mut positions = embed(&graph, seed).map_err(|error| diagnose(molecule, error))?;
     match RdkitMmffField::new(&graph, &positions, MMFF_CUTOFF, true) {
         Ok(mmff) => mmff.optimize(positions.as_flattened_mut(), RELAXATION_STEPS),

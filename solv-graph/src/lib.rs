@@ -13,7 +13,8 @@ mod standardise;
 
 pub use error::{Error, Result};
 pub use featurizer::{
-    Block, BlockKind, Concat, Descriptors, Features, Featurizer, MorganCounts, featurize_each,
+    Block, BlockKind, Concat, Descriptors, Features, Featurizer, MorganCounts, OrUndefined,
+    featurize_each,
 };
 pub use files::{SdfReader, SdfRecord};
 pub use geometry::{Geometry, element_symbol};

@@ -128,7 +128,7 @@ impl Molecule {
     }
 
     /// Generates a conformer with all its hydrogens: ETKDGv3, relaxed with MMFF94, or with UFF
-    /// where MMFF94 has no parameters.
+    /// where MMFF94 has no parameters. An atom with six neighbours, as in SF₆, is an error.
     pub fn conformer(&self, seed: u32) -> Result<Geometry> {
         conformer::generate(self, seed)
     }

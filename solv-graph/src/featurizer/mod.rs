@@ -3,6 +3,7 @@
 mod concat;
 mod descriptors;
 mod morgan;
+mod or_undefined;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use concat::Concat;
 pub use descriptors::Descriptors;
 pub use morgan::MorganCounts;
+pub use or_undefined::OrUndefined;
 
 use crate::{Molecule, Result};
 
@@ -65,6 +67,15 @@ pub trait Featurizer: Send + Sync {
     {
         Concat::new(vec![Box::new(self), Box::new(other)])
     }
+
+    /// Gives an [undefined row](Features::undefined) in place of each error, so that a model can
+    /// still use a molecule's other features.
+    fn or_undefined(self) -> OrUndefined<Self>
+    where
+        Self: Sized,
+    {
+        OrUndefined(self)
+    }
 }
 
 /// Applies `row` to every molecule in parallel: the usual body of [`Featurizer::featurize`].
@@ -85,6 +96,10 @@ pub struct Features {
 }
 
 impl Features {
+    /// A row of NaN, outside the domain.
+    pub fn undefined(width: usize) -> Self {
+        Self { values: Array1::from_elem(width, f64::NAN), in_domain: false }
+    }
     /// A row from inside the featurizer's domain.
     pub fn new(values: impl Into<Array1<f64>>) -> Self {
         Self { values: values.into(), in_domain: true }

@@ -54,3 +54,12 @@ fn a_wrong_width_is_an_error() {
     let error = joined.featurize(&[molecule("CO")]).remove(0).unwrap_err();
     assert_eq!(error.to_string(), "picky: it declares 2 columns and gave 1");
 }
+
+#[test]
+fn a_failure_can_become_an_undefined_row_outside_the_domain() {
+    let lenient = Picky { declared_width: 1 }.or_undefined();
+    let rows = lenient.featurize(&["C1CC1", "CO"].map(molecule));
+    let [ring, methanol] = [0, 1].map(|row| rows[row].as_ref().unwrap());
+    assert!(ring.values[0].is_nan() && !ring.in_domain);
+    assert!(methanol.values[0] == 6.0 && methanol.in_domain);
+}

@@ -82,3 +82,9 @@ fn bad_geometries_and_cutoffs_are_refused() {
     assert!(RadiusGraph::new(&argon, f64::NAN).is_err());
     assert_eq!(RadiusGraph::new(&argon, 5.0).unwrap().num_edges(), 0);
 }
+
+#[test]
+fn an_octahedron_gets_no_conformer_rather_than_a_crushed_one() {
+    assert_matches!(molecule("FS(F)(F)(F)(F)F").geometry(), Err(Error::NoConformer { .. }));
+    assert!(molecule("FP(F)(F)(F)F").geometry().is_ok());
+}

@@ -62,7 +62,9 @@ impl Benchmark {
         let (ours, structure) = (Pipeline::bundled(), structure_featurizer());
         let with_features = |net: Model| -> Result<_> {
             let quantum = QuantumDescriptors::new(net.clone())?;
-            Ok(structure_featurizer().concat(quantum).concat(DimeNetFeaturizer::new(net)))
+            Ok(structure_featurizer()
+                .concat(quantum)
+                .concat(DimeNetFeaturizer::new(net).or_undefined()))
         };
         let evaluations = match name {
             "default" => self.together(ours),
@@ -71,7 +73,7 @@ impl Benchmark {
             "random-net" => self.together(ours.featurizer(with_features(untrained()?)?)),
             "sevennet" => {
                 let exported = FileFeatures::read(format!("{FOLDER}/sevennet.csv"))?;
-                self.together(ours.featurizer(structure.concat(exported)))
+                self.together(ours.featurizer(structure.concat(exported.or_undefined())))
             }
             "unchained" => self.apart(|_| ours.clone()),
             _ => self.apart(|dataset| of_paper(name).sweep(sweep(name, dataset))),
@@ -108,7 +110,7 @@ fn untrained() -> Result<Model> {
 fn of_paper(name: &str) -> Pipeline<'static> {
     match name {
         "descriptors" => Pipeline::new().featurizer(Descriptors),
-        "dimenet" => Pipeline::new().featurizer(DimeNetFeaturizer::default()),
+        "dimenet" => Pipeline::new().featurizer(DimeNetFeaturizer::default().or_undefined()),
         _ => Pipeline::new().featurizer(paper_featurizer(Model::bundled())),
     }
 }

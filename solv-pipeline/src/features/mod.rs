@@ -22,5 +22,5 @@ pub fn structure_featurizer() -> Concat {
 
 /// The features of [the paper's preset](crate::Pipeline::paper): `net`'s, and RDKit's descriptors.
 pub fn paper_featurizer(net: solv_dimenet::Model) -> Concat {
-    DimeNetFeaturizer::new(net).concat(Descriptors)
+    DimeNetFeaturizer::new(net).or_undefined().concat(Descriptors)
 }

@@ -1,6 +1,5 @@
 //! Features of the electronic structure, from the pre-trained net.
 
-use ndarray::Array1;
 use rayon::prelude::*;
 use solv_dimenet::{Embedding, Model, Output, Pooling};
 use solv_graph::{Block, Features, Featurizer, Molecule};
@@ -122,12 +121,10 @@ impl Featurizer for QuantumDescriptors {
         let conformers: Vec<_> = molecules.par_iter().map(conformer).collect();
         let found: Vec<_> = conformers.iter().flatten().collect();
         let mut embeddings = self.net.embed(&found, Pooling::Sum).into_iter();
-        let undefined =
-            Features { values: Array1::from_elem(self.width(), f64::NAN), in_domain: false };
         let row = |(molecule, conformer): (_, &Option<_>)| {
             let embedding = conformer.as_ref().and_then(|_| embeddings.next()?.ok());
             let row = embedding.and_then(|embedding| self.row(molecule, &embedding));
-            Ok(row.unwrap_or_else(|| undefined.clone()))
+            Ok(row.unwrap_or_else(|| Features::undefined(WIDTH)))
         };
         molecules.iter().zip(&conformers).map(row).collect()
     }
