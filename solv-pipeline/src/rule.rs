@@ -93,7 +93,7 @@ impl ZeroRule {
     pub(crate) fn overrule(self, molecule: &Molecule, predicted: &Estimate) -> Option<Estimate> {
         let is_plausible =
             !predicted.is_extrapolated() && predicted.value <= MAX_DISAGREEMENT * predicted.sd;
-        (is_plausible && self.covers(molecule)).then(|| Estimate {
+        (is_plausible && self.covers(molecule)).then_some(Estimate {
             value: 0.0,
             sd: predicted.sd,
             origin: Origin::Rule,

@@ -103,7 +103,7 @@ impl Benchmark {
 /// The bundled net's architecture and read-outs, with random weights.
 fn untrained() -> Result<Model> {
     let bundled = Model::bundled();
-    let net = Net::new(bundled.net().config().clone(), 0, &Device::flex())?;
+    let net = Net::new(*bundled.net().config(), 0, &Device::flex())?;
     Ok(Model::new(net, bundled.card().clone())?)
 }
 

@@ -14,6 +14,7 @@ use crate::{Error, Result, SodadeFeaturizer};
 
 /// How a yield model sees a solvent. A blend is the weighted mean of its solvents.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a model has only a few")]
 pub enum Representation {
     /// SoDaDE fingerprints, which a [head](super::HeadConfig::tuning_rate) may fine-tune.
     Sodade(SodadeFeaturizer),
