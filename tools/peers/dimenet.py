@@ -44,12 +44,12 @@ class Batch:
     triplets: tuple[torch.Tensor, ...]
 
 
-def batch_of(molecules: list[Chem.Mol]) -> Batch:
+def batch_of(molecules: list[Chem.Mol], cutoff: float = CUTOFF) -> Batch:
     """The graph as PyG's compiled extensions would build it, but with no neighbour cap."""
     z = torch.tensor([atom.GetAtomicNum() for m in molecules for atom in m.GetAtoms()])
     pos = torch.cat([torch.tensor(m.GetConformer().GetPositions()) for m in molecules]).float()
     owner = torch.tensor([n for n, m in enumerate(molecules) for _ in m.GetAtoms()])
-    near = (torch.cdist(pos, pos) < CUTOFF) & (owner[:, None] == owner[None])
+    near = (torch.cdist(pos, pos) < cutoff) & (owner[:, None] == owner[None])
     i, j = near.fill_diagonal_(False).nonzero().T
     degree = near.sum(1)
     ji = torch.repeat_interleave(degree[j])

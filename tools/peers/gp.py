@@ -7,7 +7,6 @@ PATTERN is a regular expression that picks cases by name. All of them take about
 
 import csv
 import json
-import os
 import re
 import statistics
 import subprocess

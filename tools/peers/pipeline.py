@@ -29,6 +29,8 @@ BENCH = f"bundled/predict/{MOLECULES}"
 # The bundled model's training rows for each parameter, and about its continuous columns.
 TRAINING_ROWS = (1136, 1136, 1136, 1043, 95, 33, 129, 129, 127)
 COLUMNS = 400
+# That of the bundled net, in ångström.
+CUTOFF = 4.0
 MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=1)
 
 
@@ -57,8 +59,8 @@ def predict(processes: list[Exact], features: torch.Tensor) -> list[torch.Tensor
 def peer_stages_ms(pool: Pool, smiles: list[str]) -> dict[str, float]:
     run_rdkit = functools.partial(pool.map, describe, smiles, chunksize=4)
     molecules = [molecule for molecule, _ in run_rdkit() if molecule.GetNumConformers()]
-    net = DimeNetPlusPlus(64, 20, 4, 32, 8, 128, 6, 8, num_after_skip=1)
-    batches = [batch_of(molecules[n : n + 32]) for n in range(0, len(molecules), 32)]
+    net = DimeNetPlusPlus(64, 20, 3, 32, 8, 128, 7, 6, CUTOFF)
+    batches = [batch_of(molecules[n : n + 32], CUTOFF) for n in range(0, len(molecules), 32)]
     processes = [fitted_process(rows) for rows in TRAINING_ROWS]
     features = torch.from_numpy(np.random.default_rng(0).normal(size=(len(smiles), COLUMNS)))
     return {

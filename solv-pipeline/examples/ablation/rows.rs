@@ -17,7 +17,7 @@ use crate::record::{Point, Record};
 use crate::{FOLDER, Result};
 
 /// The first five follow the paper's method, and the rest our own recipe.
-pub const ROWS: [&str; 11] = [
+pub const ROWS: [&str; 10] = [
     "descriptors",
     "dimenet",
     "both",
@@ -27,7 +27,6 @@ pub const ROWS: [&str; 11] = [
     "random-net",
     "sevennet",
     "net-features",
-    "unchained",
     "default",
 ];
 
@@ -75,7 +74,6 @@ impl Benchmark {
                 let exported = FileFeatures::read(format!("{FOLDER}/sevennet.csv"))?;
                 self.together(ours.featurizer(structure.concat(exported.or_undefined())))
             }
-            "unchained" => self.apart(|_| ours.clone()),
             _ => self.apart(|dataset| of_paper(name).sweep(sweep(name, dataset))),
         };
         Ok(Record { name: name.into(), properties: evaluations?.into_iter().map(points).collect() })
