@@ -67,7 +67,9 @@ impl InputArgs {
             return Ok(0..usize::MAX);
         };
         ensure!(path.is_file(), "--shard reads its input twice, and {path:?} is not a file");
-        Ok(shard.rows(open(path, self.column.as_deref())?.count()))
+        // Whole batches, so that even the rounding is that of a single run.
+        let batches = shard.share(open(path, self.column.as_deref())?.count().div_ceil(BATCH));
+        Ok(batches.start * BATCH..batches.end * BATCH)
     }
 
     /// Streams the molecules in batches, behind a progress bar.

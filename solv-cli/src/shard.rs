@@ -13,8 +13,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// Its share of `total` rows. The shares follow one another, so joining them keeps the order.
-    pub fn rows(self, total: usize) -> Range<usize> {
+    /// Its share of `total` things. The shares follow one another, so joining them keeps the order.
+    pub fn share(self, total: usize) -> Range<usize> {
         total * (self.index - 1) / self.count..total * self.index / self.count
     }
 }

@@ -63,17 +63,16 @@ fn csv_has_a_row_for_each_molecule_and_no_formula() {
 #[test]
 fn shards_join_to_the_whole() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let table = "My list\nname;note\nwater;\"two\nlines\"\nCCO.O;\nCCCCN1CCOC1=O;\nDMSO;\n";
-    std::fs::write(&file, table).unwrap();
+    let rows = "acetone;\"two\nlines\"\nCCO.O;\nCCCCN1CCOC1=O;\nDMSO;\n".repeat(150);
+    std::fs::write(&file, format!("My list\nname;note\n{rows}")).unwrap();
     let predict = |more: &[&str]| {
         solv(&[&["predict", "-f", "csv", "-i", file.path().to_str().unwrap()], more].concat())
             .stdout
     };
-    // With more shards than rows, one is empty.
-    let shards = (1..=5).map(|index| predict(&["--shard", &format!("{index}/5")]));
-    let joined: String = shards.map(|csv| csv.split_once('\n').unwrap().1.to_owned()).collect();
-    assert_eq!(joined.lines().count(), 4);
-    assert_eq!(joined, predict(&[]).split_once('\n').unwrap().1);
+    let body = |csv: String| csv.split_once('\n').unwrap().1.to_owned();
+    let shards = ["1/3", "2/3", "3/3"].map(|shard| body(predict(&["--shard", shard])));
+    assert_eq!(shards.each_ref().map(|shard| shard.lines().count()), [0, 512, 88]);
+    assert!(shards.concat() == body(predict(&[])));
     assert!(solv(&["predict", "-i", "-", "--shard", "1/2"]).stderr.contains("is not a file"));
     assert!(solv(&["predict", "-i", "-", "--shard", "0/2"]).stderr.contains("such as 3/8"));
 }

@@ -76,8 +76,8 @@ fn no_command_overwrites_its_input() {
 fn evaluate_scores_a_property_or_a_table() {
     let own =
         solv_reading(&["evaluate", "-i", "-", "--target", "size", "-f", "json"], &table()).json();
-    let bundled = solv(&["evaluate", "--property", "donor_number", "-f", "json"]).json();
-    for (scores, n) in [(&own["size"], 22), (&bundled["donor_number"], 58)] {
+    let bundled = solv(&["evaluate", "--property", "hansen_d", "-f", "json"]).json();
+    for (scores, n) in [(&own["size"], 22), (&bundled["hansen_d"], 1116)] {
         assert_eq!(scores["n"], n);
         for key in ["rmse", "rrmse", "r2", "coverage_68", "coverage_95"] {
             assert!(scores[key].is_f64() && scores["intervals"][key][1].is_f64(), "{key}");
