@@ -94,5 +94,5 @@ fn recall_in_the_fetched_records_stays_as_documented() {
     assert_eq!(fetch.status, Some(0));
     let ([by_default, established], _) =
         recall(&Catalogue::bundled().with_cache(&Cache::at(cache.path())).unwrap());
-    assert!(by_default >= 5 && established >= 10, "{by_default} and {established}");
+    assert!(by_default >= 5 && established >= 11, "{by_default} and {established}");
 }

@@ -39,7 +39,8 @@ impl Server {
     /// Serves the copies of the pinned files.
     pub fn upstream() -> Self {
         Self::start(|request, _| {
-            reply(200, "", std::fs::read(reference(&format!("upstream{}", request.path))).unwrap())
+            std::fs::read(reference(&format!("upstream{}", request.path)))
+                .map_or_else(|_| reply(404, "", ""), |file| reply(200, "", file))
         })
     }
 
