@@ -40,17 +40,17 @@ pub struct Progress {
 ///
 /// ```
 /// use solv_sodade::net::Architecture;
-/// use solv_sodade::{Impute, LiquidDescriptors, Record, Trainer, TrainingConfig};
+/// use solv_sodade::{Error, Impute, LiquidDescriptors, Record, Trainer, TrainingConfig};
 ///
-/// let alkane = |carbons: usize| Ok(Record::new("C".repeat(carbons).parse()?));
-/// let row = |carbons| Ok(alkane(carbons)?.with("mass", 14.0 * carbons as f64 + 2.0));
-/// let table = [3, 4, 5, 7, 8, 9].map(row).into_iter().collect::<solv_sodade::Result<Vec<_>>>()?;
+/// let alkane = |carbons| Ok::<_, Error>(Record::new("C".repeat(carbons).parse()?));
+/// let row = |carbons| Ok::<_, Error>(alkane(carbons)?.with("mass", 14.0 * carbons as f64 + 2.0));
+/// let table = [3, 4, 5, 7, 8, 9].map(row).into_iter().collect::<Result<Vec<_>, _>>()?;
 ///
 /// let trainer = Trainer::new(TrainingConfig::new().with_steps(150).with_batch_size(12));
 /// let model = trainer.train(Architecture::new().with_layers(1), LiquidDescriptors, &table)?;
 /// let hexane = model.impute(&[alkane(6)?]).remove(0)?;
 /// assert!((hexane["mass"].value - 86.0).abs() < 14.0);
-/// # Ok::<(), solv_sodade::Error>(())
+/// # Ok::<(), Error>(())
 /// ```
 pub struct Trainer<'a> {
     config: TrainingConfig,
